@@ -1,0 +1,1 @@
+from spikevsa.backend import Simulator

@@ -1,0 +1,132 @@
+"""Packs a plan for the CPU kernels, and shares its stages out between threads."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+
+import numba
+import numpy as np
+
+from spikevsa.backend import fusion, kernels
+from spikevsa.backend.engine import Engine, aligned, feed_tables
+from spikevsa.backend.linear import DenseMap
+from spikevsa.backend.plan import Feed, Plan
+
+# Rough costs in nanoseconds. They decide only how work is split.
+_TERM, _ROW, _POPULATION, _NEURON, _WEIGHT = 0.5, 0.7, 8.0, 0.2, 0.05
+_WORTH_A_THREAD = 3000.0
+_BETWEEN_RETURNS = 5e7  # Python sees Ctrl-C and draws progress this often.
+_TASKS_PER_THREAD = 3
+
+
+class CpuEngine(Engine):
+    """Runs a plan in compiled code on up to ``threads`` threads."""
+
+    def __init__(self, plan: Plan, trials: int, threads: int | None) -> None:
+        dense = [dense for stage in plan.stages for dense in stage.dense]
+        tiles, tile_weights = _tile(dense, plan.dtype)
+        work = _work(plan, tiles)
+        totals = [trials * sum(costs.sum() for _, _, costs in stage) for stage in work]
+        useful = int(max(totals, default=0) // _WORTH_A_THREAD)
+        threads = max(1, min(threads or numba.config.NUMBA_NUM_THREADS, useful))
+
+        stages, tasks = [], []
+        for stage, parts, total in zip(plan.stages, work, totals, strict=True):
+            shared = threads > 1 and total >= 2 * _WORTH_A_THREAD
+            new = _split(parts, threads if shared else 1, total / trials)
+            stages.append((len(tasks), len(tasks) + len(new), shared, bool(stage.python)))
+            tasks += new
+
+        steps_per_call = int(_BETWEEN_RETURNS / (sum(totals) + 1e4))
+        super().__init__(plan, trials, steps_per_call, counters=len(tasks) * kernels.LINE)
+        weights = aligned(plan.weights.shape, plan.dtype)
+        weights[:] = plan.weights
+        self._program = kernels.Program(
+            self.control,
+            np.array(stages, np.int64).reshape(-1, 4),
+            np.array(tasks, np.int64).reshape(-1, 3),
+            self.arena,
+            plan.rows.indptr.astype(np.uintp),
+            plan.rows.indices.astype(np.uint32),
+            plan.rows.data,
+            plan.targets.astype(np.uint32),
+            plan.populations,
+            weights,
+            plan.constants,
+            self.state,
+            tiles,
+            tile_weights,
+            aligned((threads, fusion.LARGEST), plan.dtype),
+            *feed_tables([]),
+            self.probed,
+            self.record,
+            plan.time,
+            plan.dt,
+        )
+        # Calling the compiled function directly spares each call the typing of its arguments.
+        self._run = kernels.run.compile((numba.typeof(self._program), numba.intp))
+        self._pool = ThreadPoolExecutor(threads, "spikevsa")
+        self._helpers: dict[int, Future | None] = dict.fromkeys(range(1, threads))
+
+    def resume(self) -> int:
+        for thread, helper in self._helpers.items():
+            if helper is None or helper.done():
+                self._helpers[thread] = self._pool.submit(self._run, self._program, thread)
+        return self._run(self._program, 0)
+
+    def feed(self, feeds: list[Feed]) -> None:
+        table, times, values = feed_tables(feeds)
+        self._program = self._program._replace(feeds=table, feed_times=times, feed_values=values)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False)
+
+
+Part = tuple[int, int, np.ndarray]  # A kind of task, its first item, and each item's cost.
+
+
+def _work(plan: Plan, tiles: np.ndarray) -> list[list[Part]]:
+    """The parts of each stage."""
+    rows = _ROW + _TERM * np.diff(plan.rows.indptr)
+    table = plan.populations
+    stored = (table[:, [fusion.CURRENT, fusion.SPIKES]] >= 0).sum(axis=1)
+    passes = table[:, fusion.N_IN] + table[:, fusion.N_OUT] + 2 * stored
+    populations = _POPULATION + table[:, fusion.SIZE] * (_NEURON + _WEIGHT * passes)
+    products = tiles[:, 2] * kernels.TILE * _WEIGHT
+    work, tile = [], 0
+    for stage in plan.stages:
+        n_tiles = sum(-(-len(dense.matrix) // kernels.TILE) for dense in stage.dense)
+        spans = (
+            (kernels.ROWS, stage.rows, rows),
+            (kernels.POPULATIONS, stage.populations, populations),
+            (kernels.TILES, range(tile, tile + n_tiles), products),
+        )
+        work.append([(kind, s.start, costs[s.start : s.stop]) for kind, s, costs in spans if s])
+        tile += n_tiles
+    return work
+
+
+def _split(parts: list[Part], threads: int, total: float) -> list[tuple[int, int, int]]:
+    """Tasks in the order of their owners, who each get the same number and an equal cost."""
+    shares: list[list[tuple[int, int, int]]] = [[] for _ in range(threads)]
+    for kind, first, costs in parts:
+        each = max(1, round(_TASKS_PER_THREAD * costs.sum() / total)) if threads > 1 else 1
+        middles = (np.cumsum(costs) - costs / 2) / costs.sum()
+        bounds = first + np.searchsorted(middles, np.linspace(0, 1, each * threads + 1))
+        for index, (low, high) in enumerate(pairwise(bounds)):
+            shares[index // each].append((kind, low, high))
+    return [task for share in shares for task in share]
+
+
+def _tile(maps: list[DenseMap], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """Cut dense matrices into bands of rows, each stored column by column."""
+    bands = [
+        (dense, start) for dense in maps for start in range(0, len(dense.matrix), kernels.TILE)
+    ]
+    weights = aligned((sum(dense.matrix.shape[1] for dense, _ in bands), kernels.TILE), dtype)
+    table, column = np.zeros((len(bands), 5), np.int64), 0
+    for row, (dense, start) in zip(table, bands, strict=True):
+        band = dense.matrix[start : start + kernels.TILE]
+        weights[column : column + band.shape[1], : len(band)] = band.T
+        row[:] = column * kernels.TILE, *band.shape, dense.source, dense.target + start
+        column += band.shape[1]
+    return table, weights.ravel()

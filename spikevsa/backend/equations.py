@@ -1,0 +1,65 @@
+"""The neuron equations, written once for CPU lanes and GPU scalars.
+
+Nengo's LIF interpolates spike times with ``expm1`` and ``log1p``. Holding the refractory time r as
+``hold = exp(r / tau_rc)`` gives the same dynamics with neither: a step multiplies ``hold`` by
+``decay = exp(-dt / tau_rc)``, and a spike sets it to a ratio of voltages.
+"""
+
+import math
+from typing import Any
+
+import nengo
+import numpy as np
+
+LIF, LIF_RATE, SPIKING_RELU, RELU = range(4)
+KINDS = {
+    nengo.LIF: LIF,
+    nengo.LIFRate: LIF_RATE,
+    nengo.SpikingRectifiedLinear: SPIKING_RELU,
+    nengo.RectifiedLinear: RELU,
+}
+
+# Single precision, so that a literal never widens a float32 computation on a GPU.
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
+_LONGEST_HOLD = 20.0  # In membrane time constants; beyond this ``hold`` could overflow.
+
+
+def can_compile(neurons: nengo.neurons.NeuronType, dt: float, voltage: np.ndarray | None) -> bool:
+    """Whether `step_neurons` reproduces this neuron type from this initial voltage."""
+    if type(neurons) is nengo.LIF and voltage is not None:
+        return neurons.tau_ref + dt < _LONGEST_HOLD * neurons.tau_rc and voltage.max() <= 1
+    return type(neurons) in KINDS
+
+
+def constants(neurons: nengo.neurons.NeuronType, dt: float) -> tuple[float, float, float, float]:
+    """The factor from `step_neurons`'s activity to Nengo's output, then its ``a``, ``b``, ``c``."""
+    kind = KINDS[type(neurons)]
+    if kind == LIF:
+        rest = math.exp((neurons.tau_ref + dt) / neurons.tau_rc)
+        return neurons.amplitude / dt, math.exp(-dt / neurons.tau_rc), rest, neurons.min_voltage
+    if kind == LIF_RATE:
+        return neurons.amplitude, neurons.tau_ref, neurons.tau_rc, 0.0
+    return neurons.amplitude / (dt if kind == SPIKING_RELU else 1), dt, 0.0, 0.0
+
+
+def step_neurons(
+    kind: int, current: Any, voltage: Any, hold: Any, a: Any, b: Any, c: Any
+) -> tuple[Any, Any, Any]:
+    """Advance one step without branching on data. Returns (activity, voltage, hold)."""
+    if kind == LIF:
+        decay, rest, floor = a, b, c
+        hold = max(hold * decay, _ONE)
+        voltage = voltage + (current - voltage) * (_ONE - min(hold * decay, _ONE))
+        spiked = voltage > _ONE
+        hold = max(hold, (current - voltage) * spiked * rest / max(current - _ONE, _TINY))
+        voltage = max(voltage, floor)
+        return _ONE * spiked, voltage - voltage * spiked, hold
+    if kind == LIF_RATE:
+        period = a + b * math.log(_ONE + _ONE / max(current - _ONE, _TINY))
+        return (current > _ONE) / period, voltage, hold
+    rate = max(current, _ZERO)
+    if kind == SPIKING_RELU:
+        voltage = voltage + rate * a
+        spikes = math.floor(voltage)
+        return _ONE * spikes, voltage - spikes, hold
+    return rate, voltage, hold

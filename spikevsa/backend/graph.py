@@ -1,0 +1,109 @@
+"""Who touches each signal of a built model, and where its elements live."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from nengo.builder import Operator, Signal
+from nengo.builder.operator import Copy, DotInc, ElementwiseInc, Reset, SparseDotInc
+
+PRODUCTS = (ElementwiseInc, DotInc, SparseDotInc)
+
+
+class Usage:
+    """The operators that set, increment, read and update each base signal."""
+
+    def __init__(self, operators: Iterable[Operator]) -> None:
+        self.setters: dict[Signal, list[Operator]] = defaultdict(list)
+        self.incrementers: dict[Signal, list[Operator]] = defaultdict(list)
+        self.readers: dict[Signal, list[Operator]] = defaultdict(list)
+        self.updaters: dict[Signal, list[Operator]] = defaultdict(list)
+        for op in operators:
+            for table, signals in (
+                (self.setters, op.sets),
+                (self.incrementers, op.incs),
+                (self.readers, op.reads),
+                (self.updaters, op.updates),
+            ):
+                for signal in signals:
+                    table[signal.base].append(op)
+        self._affine: dict[Signal, bool] = {}
+
+    def writers(self, signal: Signal) -> list[Operator]:
+        """The operators that set or increment a signal."""
+        return self.setters[signal.base] + self.incrementers[signal.base]
+
+    def is_fixed(self, signal: Signal) -> bool:
+        """Whether no operator changes the signal. Learning makes weights not fixed."""
+        return not (self.writers(signal) or self.updaters[signal.base])
+
+    def is_private(self, signal: Signal) -> bool:
+        """Whether one operator alone, probes included, reads this whole signal."""
+        return not signal.is_view and len(self.readers[signal]) == 1
+
+    def is_linear(self, op: Operator) -> bool:
+        """Whether the operator is a fixed linear map of float64 vectors."""
+        if type(op) in PRODUCTS:
+            matrix, source, target = op.A, op.X, op.Y
+            if type(op) is ElementwiseInc:
+                fits = {matrix.shape, source.shape} <= {(), (1,), target.shape}
+                fits &= max(matrix.size, source.size) == target.size
+            else:
+                fits = matrix.shape == (target.size, source.size)
+            return fits and self.is_fixed(matrix) and are_vectors(source, target)
+        if type(op) is Copy:
+            unique = op.inc or op.dst_slice is None
+            return unique and are_vectors(op.src, op.dst)
+        return type(op) is Reset and are_vectors(op.dst)
+
+    def is_affine(self, signal: Signal) -> bool:
+        """Whether every step computes the signal afresh from linear operators alone."""
+        base = signal.base
+        if base not in self._affine:
+            self._affine[base] = (
+                all(map(self.is_linear, self.writers(base)))
+                and sum(op.sets[0].size for op in self.setters[base]) == base.size > 0
+                and not self.updaters[base]
+            )
+        return self._affine[base]
+
+
+def are_vectors(*signals: Signal) -> bool:
+    """Whether these are float64 scalars or vectors, and views of nothing larger."""
+    values = [signal.base.initial_value for signal in signals]
+    return all(value.ndim <= 1 and value.dtype == np.float64 for value in values)
+
+
+class Arena:
+    """Addresses in the one flat float64 array that holds every changing signal."""
+
+    ONE = 0  # Always holds 1, which turns constants into linear terms.
+
+    def __init__(self) -> None:
+        self.size = 1
+        self.starts: dict[Signal, int] = {}
+
+    def allocate(self, size: int) -> np.ndarray:
+        """Addresses that belong to no signal."""
+        self.size += size
+        return np.arange(self.size - size, self.size)
+
+    def __getitem__(self, signal: Signal) -> np.ndarray:
+        """The addresses of a signal's elements, flattened."""
+        base = signal.base
+        if base not in self.starts:
+            self.starts[base] = self.size
+            self.size += base.size
+        start = self.starts[base]
+        if signal is base:
+            return np.arange(start, start + base.size)
+        stride = signal.elemstrides[0] if signal.ndim else 1
+        return start + signal.elemoffset + stride * np.arange(signal.size)
+
+    def initial_values(self) -> np.ndarray:
+        """The arena's content before the first step."""
+        values = np.zeros(self.size)
+        values[self.ONE] = 1
+        for base, start in self.starts.items():
+            values[start : start + base.size] = base.initial_value.ravel()
+        return values

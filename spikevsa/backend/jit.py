@@ -1,0 +1,19 @@
+"""Compilation settings shared by the kernels."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+
+
+def cached(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Like ``numba.njit(cache=True)``, but still usable where no cache folder can be written."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        compiled = numba.njit(**options)(function)
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+        return compiled
+
+    return decorate

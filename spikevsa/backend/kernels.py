@@ -1,0 +1,262 @@
+"""The compiled CPU loop that steps through a plan.
+
+One interpreter serves every model, so it is compiled once and cached. The calling thread runs the
+steps. It offers each large stage's tasks to helper threads, but never waits for a helper that has
+not taken one, so a busy machine slows a run down no more than losing the helpers would.
+"""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import uintp
+
+from spikevsa.backend import equations
+from spikevsa.backend.fusion import (
+    CURRENT, INPUT, KIND, N_IN, N_OUT, OUTPUT, SIZE, SPIKES, STATE, TYPE, WEIGHTS,
+)
+from spikevsa.backend.jit import cached
+from spikevsa.backend.lanes import (
+    WIDTH, atomic_add, atomic_max, atomic_read, atomic_swap, load, store, total, zeros,
+)
+
+ROWS, POPULATIONS, TILES = range(3)  # Kinds of task.
+TILE = 4 * WIDTH  # Rows of a dense matrix that are accumulated in registers together.
+_TILE_COLUMNS = 1024  # Columns of a tile that stay in cache while every trial uses them.
+LINE = 16  # int64s between counters that different threads write.
+
+# Entries of ``Program.control``. STEP counts steps begun, and DONE steps finished. WAITING is one
+# more than the stage whose Python operators are due.
+STEP, DONE, STOP, STAGE, WAITING, RECORDED, NOT_FINITE = range(7)
+TICKET, FINISHED, RUNNING = range(LINE, 4 * LINE, LINE)
+CLAIMS = 4 * LINE
+_PATIENCE = 1_000_000  # Idle polls, well under a millisecond, after which a helper leaves.
+
+
+class Program(NamedTuple):
+    """A plan and its state, as arrays."""
+
+    control: np.ndarray
+    stages: np.ndarray  # (first task, last task, shared with helpers, followed by Python)
+    tasks: np.ndarray  # (kind, first, last)
+    arena: np.ndarray  # (trials, addresses)
+    row_starts: np.ndarray
+    row_sources: np.ndarray
+    row_weights: np.ndarray
+    row_targets: np.ndarray
+    populations: np.ndarray
+    weights: np.ndarray
+    constants: np.ndarray
+    state: np.ndarray  # (trials, voltage or hold, padded neurons)
+    tiles: np.ndarray  # (offset, rows, columns, source, target)
+    tile_weights: np.ndarray
+    scratch: np.ndarray  # (threads, largest population)
+    feeds: np.ndarray  # (address, size, offset, items, trials)
+    feed_times: np.ndarray  # (start, duration)
+    feed_values: np.ndarray
+    probed: np.ndarray
+    record: np.ndarray  # (steps, trials, probed)
+    time: int
+    dt: float
+
+
+# Without reference counting, threads can pass arrays around without contending for their counts.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_kernel = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+_step_neurons = numba.njit(inline="always")(equations.step_neurons)
+
+
+@_kernel
+def _rows(p: Program, first: int, last: int) -> None:
+    starts, sources, weights, targets = p.row_starts, p.row_sources, p.row_weights, p.row_targets
+    check = 0.0
+    for trial in range(len(p.arena)):
+        x = p.arena[trial]
+        for row in range(uintp(first), uintp(last)):
+            value = 0.0
+            term, end = starts[row], starts[row + uintp(1)]
+            while term < end:
+                value += weights[term] * x[sources[term]]
+                term += uintp(1)
+            x[targets[row]] = value
+            if value - value != 0.0:
+                check = value
+    if check != 0.0:
+        p.control[NOT_FINITE] = 1
+
+
+@_kernel
+def _populations(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
+    weights, cast = p.weights, p.weights.dtype.type
+    for trial in range(len(p.arena)):
+        x, voltages, holds = p.arena[trial], p.state[trial, 0], p.state[trial, 1]
+        for index in range(uintp(first), uintp(last)):
+            row = p.populations[index]
+            kind, size, state, n_in = row[KIND], row[SIZE], row[STATE], row[N_IN]
+            bias, source, has_current = row[WEIGHTS], uintp(row[INPUT]), row[CURRENT] >= 0
+            padded = (size + WIDTH - 1) & -WIDTH
+            constants = p.constants[uintp(row[TYPE])]
+            scale, a, b, c = constants[0], cast(constants[1]), cast(constants[2]), cast(constants[3])
+            if has_current:
+                for i in range(uintp(size)):
+                    buffer[i] = x[uintp(row[CURRENT]) + i]
+                for i in range(uintp(size), uintp(padded)):
+                    buffer[i] = 0
+
+            # The first input and output stay in registers: most populations have no others.
+            lead = cast(x[source]) if n_in else cast(0)
+            encoder = bias + padded if n_in else bias
+            decoder = bias + (1 + n_in) * padded if row[N_OUT] else bias
+            decoded = zeros(weights)
+            for i in range(0, padded, WIDTH):
+                current = load(buffer, i) if has_current else load(weights, bias + i)
+                current = current + load(weights, encoder + i) * lead
+                for k in range(1, n_in):
+                    current = current + load(weights, encoder + k * padded + i) * x[source + uintp(k)]
+                activity, voltage, hold = _step_neurons(
+                    kind, current, load(voltages, state + i), load(holds, state + i), a, b, c
+                )
+                store(voltages, state + i, voltage)
+                store(holds, state + i, hold)
+                store(buffer, i, activity)
+                decoded = decoded + activity * load(weights, decoder + i)
+
+            for k in range(row[N_OUT]):
+                if k:
+                    decoded = zeros(weights)
+                    for i in range(0, padded, WIDTH):
+                        decoded = decoded + load(buffer, i) * load(weights, decoder + k * padded + i)
+                x[uintp(row[OUTPUT] + k)] = total(decoded) * scale
+            if row[SPIKES] >= 0:
+                for i in range(uintp(size)):
+                    x[uintp(row[SPIKES]) + i] = buffer[i] * scale
+
+
+@_kernel
+def _tiles(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
+    weights = p.tile_weights
+    for index in range(first, last):
+        tile = p.tiles[index]
+        offset, rows, columns, source, target = tile[0], tile[1], tile[2], tile[3], tile[4]
+        for start in range(0, columns, _TILE_COLUMNS):
+            for trial in range(len(p.arena)):
+                x = p.arena[trial]
+                a = b = c = d = zeros(weights)
+                for column in range(start, min(start + _TILE_COLUMNS, columns)):
+                    value = x[uintp(source + column)]
+                    if value != 0:  # Spikes are mostly zero, and their columns are never read.
+                        at = offset + column * TILE
+                        a = a + load(weights, at) * value
+                        b = b + load(weights, at + WIDTH) * value
+                        c = c + load(weights, at + 2 * WIDTH) * value
+                        d = d + load(weights, at + 3 * WIDTH) * value
+                store(buffer, 0, a)
+                store(buffer, WIDTH, b)
+                store(buffer, 2 * WIDTH, c)
+                store(buffer, 3 * WIDTH, d)
+                for i in range(uintp(rows)):
+                    x[uintp(target) + i] = buffer[i] + (x[uintp(target) + i] if start else 0.0)
+
+
+@_kernel
+def _run_task(p: Program, task: int, thread: int) -> None:
+    kind, first, last = p.tasks[task, 0], p.tasks[task, 1], p.tasks[task, 2]
+    if kind == ROWS:
+        _rows(p, first, last)
+    elif kind == POPULATIONS:
+        _populations(p, first, last, p.scratch[thread])
+    else:
+        _tiles(p, first, last, p.scratch[thread])
+
+
+@_kernel
+def _share_stage(p: Program, ticket: int, thread: int) -> None:
+    """Run a thread's own share of a stage, which stays in its cache; then others', from the end."""
+    stage, threads = ticket % len(p.stages), len(p.scratch)
+    first, count = p.stages[stage, 0], p.stages[stage, 1] - p.stages[stage, 0]
+    finished = 0
+    for turn in range(threads):
+        owner = (thread + turn) % threads
+        low, high = first + count * owner // threads, first + count * (owner + 1) // threads
+        for i in range(high - low):
+            task = high - 1 - i if turn else low + i
+            if atomic_max(p.control, CLAIMS + task * LINE, ticket) >= ticket:
+                break
+            _run_task(p, task, thread)
+            finished += 1
+    if finished:
+        atomic_add(p.control, FINISHED, finished)
+
+
+@_kernel
+def _begin_step(p: Program) -> None:
+    p.control[STEP] += 1
+    time = p.control[STEP] * p.dt
+    for trial in range(len(p.arena)):
+        x = p.arena[trial]
+        x[p.time] = time
+        for index in range(len(p.feeds)):
+            address, size = p.feeds[index, 0], p.feeds[index, 1]
+            at = _feed_offset(p.feeds, p.feed_times, index, time - p.dt, trial)
+            for i in range(uintp(size)):
+                x[uintp(address) + i] = p.feed_values[uintp(at) + i]
+
+
+def feed_offset(feeds: Any, times: Any, index: int, elapsed: float, trial: int) -> int:
+    """Where a feed's present values start. The rounding is that of ``PresentInput``."""
+    size, offset, items, trials = feeds[index, 1], feeds[index, 2], feeds[index, 3], feeds[index, 4]
+    item = int((elapsed - times[index, 0]) / times[index, 1] + 1e-7) % items
+    return offset + (item * trials + trial % trials) * size
+
+
+_feed_offset = _kernel(feed_offset)
+
+
+@cached(nogil=True, **_OPTIONS)
+def run(p: Program, thread: int) -> int:
+    """As thread 0, step until STOP or until Python is due, and return WAITING. Otherwise, help."""
+    control = p.control
+    if thread:
+        seen = idle = 0
+        while idle < _PATIENCE:
+            ticket = atomic_read(control, TICKET)
+            if ticket != seen:
+                _share_stage(p, ticket, thread)
+                seen, idle = ticket, 0
+            elif not atomic_read(control, RUNNING):
+                idle += 1
+        return 0
+
+    control[RUNNING] = 1
+    while not control[WAITING]:
+        if control[STEP] == control[DONE]:
+            if control[DONE] >= control[STOP]:
+                break
+            _begin_step(p)
+            control[STAGE] = 0
+        stage = control[STAGE]
+        if stage < len(p.stages):
+            first, last = p.stages[stage, 0], p.stages[stage, 1]
+            if p.stages[stage, 2]:
+                ticket = (control[TICKET] // len(p.stages) + 1) * len(p.stages) + stage
+                control[FINISHED] = 0
+                atomic_swap(control, TICKET, ticket)
+                _share_stage(p, ticket, thread)
+                while atomic_read(control, FINISHED) < last - first:
+                    pass
+            else:
+                for task in range(first, last):
+                    _run_task(p, task, thread)
+            control[STAGE] = stage + 1
+            control[WAITING] = (stage + 1) * p.stages[stage, 3]
+        elif control[NOT_FINITE]:
+            break
+        else:
+            for trial in range(len(p.arena)):
+                x, record = p.arena[trial], p.record[control[RECORDED], trial]
+                for i in range(uintp(len(p.probed))):
+                    record[i] = x[p.probed[i]]
+            control[RECORDED] += 1
+            control[DONE] += 1
+    atomic_swap(control, RUNNING, 0)
+    return control[WAITING]

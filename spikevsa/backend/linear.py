@@ -1,0 +1,166 @@
+"""Every copy, small map and synapse of a model, gathered into one sparse matrix.
+
+Row i of the matrix computes arena element i from other elements. Composing rows removes the
+passthrough signals that make up most of a Nengo model.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import nengo
+import numpy as np
+from nengo.builder import Operator, Signal
+from nengo.builder.operator import Copy, ElementwiseInc, Reset
+from nengo.builder.processes import SimProcess
+from scipy import sparse
+
+from spikevsa.backend.graph import Arena, are_vectors
+
+FILTERS = (nengo.Lowpass, nengo.Alpha, nengo.LinearFilter)
+
+
+@dataclass(frozen=True)
+class DenseMap:
+    """A matrix too full for sparse rows, between two ranges of the arena."""
+
+    matrix: np.ndarray
+    source: int
+    target: int
+
+
+def is_filter(op: Operator) -> bool:
+    """Whether the operator is a synapse with linear state-space dynamics."""
+    return (
+        type(op) is SimProcess
+        and type(op.process) in FILTERS
+        and op.mode == "update"
+        and are_vectors(op.input, op.output)
+        and not op.output.is_view
+    )
+
+
+def as_csr(signal: Signal) -> sparse.csr_matrix:
+    """The value of a sparse signal."""
+    value = signal.initial_value
+    return (value if sparse.issparse(value) else value.allocate()).tocsr()
+
+
+class Terms:
+    """Collects ``arena[target] += weight * arena[source]`` terms."""
+
+    def __init__(self, arena: Arena, dt: float) -> None:
+        self.arena, self.dt = arena, dt
+        self.dense: list[DenseMap] = []
+        self.results: list[np.ndarray] = []  # Every address that a row computes.
+        self.slots: list[np.ndarray] = []  # Those of them that a kernel reads in place.
+        self.latches: list[tuple[np.ndarray, np.ndarray]] = []  # (next value, state)
+        self._terms: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._systems: dict[int, Any] = {}
+
+    def add(self, targets: np.ndarray, sources: Any, weights: Any = 1.0) -> None:
+        """Add one term for each target; a single source or weight is shared."""
+        if np.shape(sources) != targets.shape:
+            sources = np.full(targets.shape, sources)
+        if np.shape(weights) != targets.shape:
+            weights = np.full(targets.shape, weights)
+        self._terms.append((targets, sources, weights))
+
+    def slot(self, size: int) -> np.ndarray:
+        """New contiguous addresses, computed by rows, for a kernel to read."""
+        addresses = self.arena.allocate(size)
+        self.results.append(addresses)
+        self.slots.append(addresses)
+        return addresses
+
+    def gather(self, sources: np.ndarray) -> np.ndarray:
+        """A slot that holds a copy of the sources."""
+        addresses = self.slot(sources.size)
+        self.add(addresses, sources.ravel())
+        return addresses
+
+    def add_operator(self, op: Operator) -> None:
+        """Add a linear operator."""
+        targets = self.arena[(op.sets or op.incs)[0]]
+        if op.sets:
+            self.results.append(targets)
+        if type(op) is Reset:
+            if op.value:
+                self.add(targets, Arena.ONE, op.value)
+        elif type(op) is Copy:
+            chosen = ... if op.src_slice is None else op.src_slice
+            targets = targets if op.dst_slice is None else np.atleast_1d(targets[op.dst_slice])
+            if op.src.readonly:
+                self.add(targets, Arena.ONE, op.src.initial_value[chosen])
+            else:
+                self.add(targets, self.arena[op.src][chosen])
+        elif type(op) is ElementwiseInc:
+            self.add(targets, self.arena[op.X], op.A.initial_value)
+        elif op.A.sparse:
+            entries = as_csr(op.A).tocoo()
+            self.add(targets[entries.row], self.arena[op.X][entries.col], entries.data)
+        else:
+            self._add_matrix(op.A.initial_value, self.arena[op.X], targets)
+
+    def _add_matrix(self, matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> None:
+        filled = np.count_nonzero(matrix)
+        if min(matrix.shape) >= 8 and filled >= max(256, matrix.size // 16):
+            products = self.arena.allocate(len(targets))
+            self.dense.append(DenseMap(matrix, self.gather(sources)[0], products[0]))
+            self.add(targets, products)
+        else:
+            rows, columns = np.nonzero(matrix)
+            self.add(targets[rows], sources[columns], matrix[rows, columns])
+
+    def add_filter(self, op: Operator) -> None:
+        """Add a synapse. Its output changes at the end of a step, which is Nengo's delay."""
+        if id(op.process) not in self._systems:
+            self._systems[id(op.process)] = op.process._get_ss(self.dt)
+        a, b, c, d = self._systems[id(op.process)]
+        signal, output, state = self.arena[op.input], self.arena[op.output], op.state["X"]
+        if len(a) == 1 and not d.any():  # Nengo scales this state to equal the output.
+            self.arena.starts[state] = output[0]
+            self._latch(output, [output, signal], [a.item(), b.item() * c.item()])
+            return
+        states = list(self.arena[state].reshape(len(a), len(output)))
+        update = np.hstack([a.reshape(len(a), len(a)), b.reshape(len(a), 1)])
+        for addresses, weights in zip(states, update, strict=True):
+            self._latch(addresses, [*states, signal], weights)
+        # Without feedthrough Nengo reads the output from the new state; with it, from the old.
+        readout = np.append(c, d) if d.any() or not len(a) else (c @ update).ravel()
+        self._latch(output, [*states, signal], readout)
+
+    def _latch(self, state: np.ndarray, sources: list[np.ndarray], weights: Any) -> None:
+        following = self.slot(len(state))
+        for addresses, weight in zip(sources, weights, strict=True):
+            self.add(following, addresses, weight)
+        self.latches.append((following, state))
+
+    def matrix(self) -> sparse.csr_matrix:
+        """All terms, with duplicates summed."""
+        targets, sources, weights = (join(term[i] for term in self._terms) for i in range(3))
+        shape = (self.arena.size, self.arena.size)
+        matrix = sparse.csr_matrix((weights.astype(float), (targets, sources)), shape=shape)
+        matrix.eliminate_zeros()
+        return matrix
+
+
+def join(arrays: Any) -> np.ndarray:
+    """Concatenate any number of address arrays."""
+    return np.concatenate([np.zeros(0, int), *arrays])
+
+
+def inline(matrix: sparse.csr_matrix, optional: np.ndarray) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """Substitute away optional elements that have one source or one reader.
+
+    Neither kind adds terms. Returns the new matrix and the mask of the elements removed.
+    """
+    removed = np.zeros_like(optional)
+    for axis in (1, 1, 0):  # The first pass drops constant zeros, which exposes more copies.
+        chosen = optional & ~removed & (matrix.getnnz(axis=axis) <= 1)
+        keep = sparse.diags((~chosen).astype(float), format="csr")
+        expansion = keep + sparse.diags(chosen.astype(float), format="csr") @ matrix
+        matrix = keep @ matrix
+        while chosen[matrix.indices].any():
+            matrix = matrix @ expansion
+        removed |= chosen
+    return matrix, removed

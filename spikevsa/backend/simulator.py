@@ -1,0 +1,296 @@
+"""A drop-in ``nengo.Simulator`` that runs compiled."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import nengo
+import numpy as np
+from nengo.builder import Model, Operator
+from nengo.builder.processes import SimProcess
+from nengo.cache import get_default_decoder_cache
+from nengo.exceptions import SimulatorClosed, ValidationError
+from nengo.simulator import SimulationData
+from nengo.utils.numpy import maxint
+from nengo.utils.progress import Progress, to_progressbar
+from nengo.utils.simulator import operator_dependency_graph
+
+from spikevsa.backend.builder import FastBuilder, build
+from spikevsa.backend.cpu import CpuEngine
+from spikevsa.backend.engine import Engine
+from spikevsa.backend.kernels import DONE, STEP
+from spikevsa.backend.plan import Feed, make_plan, step_order
+from spikevsa.backend.recorder import Recorder
+from spikevsa.backend.signals import Signals
+
+Inputs = Mapping[nengo.Node, Any]
+
+
+class Simulator(nengo.Simulator):
+    """Builds and runs any Nengo model, with its neurons, maps, synapses and probes compiled.
+
+    The first six parameters are those of ``nengo.Simulator``. Here ``optimize=False`` keeps every
+    intermediate signal readable through `signals`.
+
+    Parameters
+    ----------
+    trials
+        Run this many copies of the model at once. Probe data then has the shape
+        (steps, trials, size). Give the trials different ``inputs`` in `run`.
+    dtype
+        The precision of neuron states and of encoders, decoders and large matrices: ``"float32"``
+        or ``"float64"``. Signals, synapses and probes are always float64.
+    device
+        ``"cpu"`` or ``"cuda"``.
+    threads
+        The most CPU threads to use; by default, one for each core.
+    """
+
+    def __init__(
+        self,
+        network: nengo.Network | None,
+        dt: float = 0.001,
+        seed: int | None = None,
+        model: Model | None = None,
+        progress_bar: Any = True,
+        optimize: bool = True,
+        *,
+        trials: int | None = None,
+        dtype: Any = "float32",
+        device: str = "cpu",
+        threads: int | None = None,
+    ) -> None:
+        self.closed = True
+        self.progress_bar, self.optimize, self.trials = progress_bar, optimize, trials
+        self._options = {"trials": trials, "dtype": dtype, "device": device, "threads": threads}
+        make_engine = self._check_options(**self._options)
+
+        if model is None:
+            cache = get_default_decoder_cache()
+            model = Model(float(dt), f"{network}, dt={dt:f}", cache, FastBuilder())
+        self.model = model
+        if network is not None:
+            build(model, network, _Progress(progress_bar, "Building", "Build"))
+        self._plan = make_plan(model, dtype, fuse=optimize)
+        self._engine: Engine = make_engine(self._plan, trials or 1, threads)
+        self._engine.feed(self._plan.feeds)
+        self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
+        self._watched = False
+        self._sim_data = model.params
+        self.data = SimulationData(self._sim_data)
+        self._recorder = Recorder(model, self._engine, self._signals, batched=trials is not None)
+
+        if seed is None:
+            network_seed = getattr(network, "seed", None)
+            seed = np.random.randint(maxint) if network_seed is None else network_seed + 1
+        self.closed = False
+        self.reset(seed=seed)
+
+    def _check_options(self, trials: Any, dtype: Any, device: str, threads: Any) -> Any:
+        """Refuse bad options before the build, and return the engine's class."""
+        for name, count in (("trials", trials), ("threads", threads)):
+            if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
+                raise ValidationError(f"Must be a positive integer (got {count!r})", name, self)
+        if dtype not in ("float32", "float64", np.float32, np.float64):
+            raise ValidationError(f"Must be 'float32' or 'float64' (got {dtype!r})", "dtype", self)
+        if device != "cpu":
+            raise ValidationError(f"Must be 'cpu' or 'cuda' (got {device!r})", "device", self)
+        return CpuEngine
+
+    @property
+    def fallbacks(self) -> list[Operator]:
+        """The operators that run through Nengo's own Python step, and so are no faster here."""
+        return list(self._plan.python)
+
+    @property
+    def signals(self) -> Signals | None:
+        """The live signals of the first trial, as in Nengo."""
+        if self.closed:
+            return None
+        if not self._watched:
+            self._watched = True
+            self._engine.pull()
+        return self._signals[0]
+
+    @cached_property
+    def dg(self) -> dict[Operator, Any]:
+        """Nengo's dependency graph of the operators."""
+        return operator_dependency_graph(self.model.operators)
+
+    @cached_property
+    def step_order(self) -> list[Operator]:
+        """The operators in Nengo's order, to which the compiled order is equivalent."""
+        return step_order(self.model)
+
+    @property
+    def n_steps(self) -> int:
+        """The number of steps finished."""
+        return self._n_steps
+
+    @property
+    def time(self) -> float:
+        """The simulated time, in seconds."""
+        return self.n_steps * self.dt
+
+    def reset(self, seed: int | None = None) -> None:
+        """Return to time 0 and clear the probes. A new seed changes the model's processes."""
+        if self.closed:
+            raise SimulatorClosed("Cannot reset closed Simulator.")
+        if seed is not None:
+            self.seed = seed
+        self._engine.restart()
+        self._engine.python = [[] for _ in self._plan.stages]
+        self.rng = np.random.RandomState(self.seed)
+        for trial, signals in enumerate(self._signals):
+            signals.restart()
+            rng = np.random.RandomState((self.seed + trial) % 2**32) if trial else self.rng
+            steps = self._make_steps(signals, rng)
+            for functions, stage in zip(self._engine.python, self._plan.stages, strict=True):
+                functions += [steps[op] for op in stage.python]
+        self._engine.push()
+        self._n_steps = 0
+        self.clear_probes()
+
+    def _make_steps(self, signals: Signals, rng: np.random.RandomState) -> dict[Operator, Any]:
+        """Nengo's step functions for the fallbacks, with the seeds that Nengo would give them."""
+        steps = dict.fromkeys(self._plan.python)
+        # Finding Nengo's order is slow, and its own operators draw no seeds, processes apart.
+        draws = any(type(op) is SimProcess or not _is_nengos(op) for op in steps)
+        for op in self.step_order if draws else self._plan.python:
+            if op in steps:
+                for signal in op.all_signals:
+                    signals[signal]
+                op.init_signals(signals)
+                steps[op] = op.make_step(signals, self.dt, rng)
+            elif type(op) is SimProcess and op.process.seed is None:
+                rng.randint(maxint)
+        return steps
+
+    def run(
+        self, time_in_seconds: float, progress_bar: Any = None, inputs: Inputs | None = None
+    ) -> None:
+        """Simulate for a length of time.
+
+        ``inputs`` maps constant Nodes to the values that they put out during this call, as arrays
+        that broadcast to (steps, size), or to (steps, trials, size) in a batch.
+        """
+        if time_in_seconds < 0:
+            raise ValidationError(f"Must be positive (got {time_in_seconds:g})", "time_in_seconds")
+        steps = round(float(time_in_seconds) / self.dt)
+        if steps == 0:
+            message = f"{time_in_seconds} results in running for 0 timesteps."
+            warnings.warn(f"{message} Simulator still at time {self.time}.", stacklevel=2)
+        else:
+            self.run_steps(steps, progress_bar, inputs)
+
+    def run_steps(self, steps: int, progress_bar: Any = None, inputs: Inputs | None = None) -> None:
+        """Simulate a number of steps; see `run`. Ctrl-C keeps the data of every finished step."""
+        bar = self.progress_bar if progress_bar is None else progress_bar
+        self._check_open()
+        feeds = [self._feed(node, values, steps) for node, values in (inputs or {}).items()]
+        with self._engine.feeding(feeds), _Progress(bar, "Simulating", "Simulation", steps) as done:
+            while done.n_steps < steps:
+                count = min(steps - done.n_steps, self._recorder.room(self._n_steps))
+                self._advance(count)
+                done.step(count)
+
+    def step(self) -> None:
+        """Simulate one step."""
+        self._check_open()
+        self._advance(1)
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise SimulatorClosed("Simulator cannot run because it is closed.")
+
+    def _advance(self, steps: int) -> None:
+        if self._watched:
+            self._signals[0].pack()
+            self._engine.push()
+        try:
+            self._engine.advance(steps)
+        finally:
+            self._n_steps += self._recorder.collect(self._n_steps)
+            if self._watched:
+                self._engine.pull()
+                self._signals[0].unpack()
+
+    def _feed(self, node: nengo.Node, values: Any, steps: int) -> Feed:
+        constant = isinstance(node, nengo.Node) and isinstance(node.output, np.ndarray)
+        if not constant or node not in self.model.sig:
+            raise ValidationError(f"{node} is not a constant Node of this model", "inputs", self)
+        values = np.asarray(values, float)
+        shape = (steps, *([self.trials] if self.trials else []), node.size_out)
+        padded = (1,) * (len(shape) - values.ndim) + values.shape
+        if len(padded) > len(shape) or any(
+            n not in (1, full) for n, full in zip(padded, shape, strict=True)
+        ):
+            problem = f"The values for {node} have the shape {values.shape}, which is not {shape}"
+            raise ValidationError(problem, "inputs", self)
+        if not np.isfinite(values).all():
+            raise ValidationError(f"The values for {node} are not all finite", "inputs", self)
+        values = values.reshape(padded[0], -1, padded[-1])
+        values = np.broadcast_to(values, (*values.shape[:2], node.size_out))
+        address = self._plan.arena.starts[self.model.sig[node]["out"]]
+        return Feed(address, values, self.dt, self.time)
+
+    def close(self) -> None:
+        """Release the simulation's state. Probe data stays available."""
+        if not self.closed:
+            self.closed = True
+            self._engine.close()
+            del self._engine, self._signals, self._recorder
+
+    def __getstate__(self) -> dict[str, Any]:
+        signals = [] if self.signals is None else self._signals
+        for trial in signals[1:]:
+            trial.unpack()
+        return {
+            "arguments": (None, self.dt, self.seed, self.model, self.progress_bar, self.optimize),
+            "options": self._options,
+            "signals": [trial.everything() for trial in signals],
+            "data": {probe: self._sim_data[probe] for probe in self.model.probes},
+            "n_steps": self.n_steps,
+            "closed": self.closed,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Simulator.__init__(self, *state["arguments"], **state["options"])
+        for signals, saved in zip(self._signals, state["signals"], strict=False):
+            for signal, value in saved.items():
+                signals[signal] = value
+            signals.pack()
+        self._engine.push()
+        self._engine.control[[STEP, DONE]] = self._n_steps = state["n_steps"]
+        for probe, rows in state["data"].items():
+            self._sim_data[probe].extend(rows)
+        if state["closed"]:
+            self.close()
+
+
+def _is_nengos(op: Operator) -> bool:
+    return type(op).__module__.startswith("nengo.builder.")
+
+
+class _Progress(Progress):
+    """Draws Nengo's progress bar from the working thread.
+
+    Nengo draws it from another thread, and waits up to 0.1 s for that one to end.
+    """
+
+    def __init__(self, bar: Any, during: str, after: str, steps: int | None = None) -> None:
+        super().__init__(during, after, steps)
+        self._bar, self._drawn = to_progressbar(bar), time.monotonic()
+
+    def step(self, n: int = 1) -> None:
+        super().step(n)
+        if time.monotonic() > self._drawn + 0.1:
+            self._drawn = time.monotonic()
+            self._bar.update(self)
+
+    def __exit__(self, *exception: Any) -> None:
+        super().__exit__(*exception)
+        self._bar.update(self)
+        self._bar.close()

@@ -1,0 +1,152 @@
+"""Random models give what ``nengo.Simulator(optimize=False)`` gives."""
+
+import nengo
+import numpy as np
+import pytest
+from scipy import sparse
+
+import spikevsa as sv
+
+NEURONS = [
+    nengo.LIF(),
+    nengo.LIF(tau_rc=0.05, tau_ref=0.0005, min_voltage=-1, amplitude=0.3),
+    nengo.LIFRate(),
+    nengo.SpikingRectifiedLinear(),
+    nengo.RectifiedLinear(amplitude=2),
+    nengo.AdaptiveLIF(),
+    nengo.Direct(),
+]
+SYNAPSES = [
+    0.005,
+    0.0,
+    nengo.Alpha(0.004),
+    nengo.Triangle(0.005),
+    nengo.LinearFilter([0.002, 1], [0.01, 1]),
+]
+
+
+def pick(rng, options):
+    return options[rng.integers(len(options))]
+
+
+def random_source(rng, size):
+    values = rng.uniform(-1, 1, (3, size))
+    return pick(rng, [
+        values[0],
+        lambda t: values[0] * np.sin(20 * t),
+        nengo.processes.PresentInput(values, 0.007),
+        nengo.processes.WhiteNoise(nengo.dists.Gaussian(0, 0.3), scale=False),
+    ])
+
+
+def add_banked_ensemble(rng, source):
+    """An ensemble wired neuron by neuron through sparse maps, and the node that it drives."""
+    channel = np.repeat(np.arange(source.size_out), rng.integers(3, 40, source.size_out))
+    n = len(channel)
+    ensemble = nengo.Ensemble(n, 1, neuron_type=pick(rng, NEURONS[:-1]))
+    spread = sparse.csr_matrix((rng.normal(size=n), (np.arange(n), channel)))
+    output = nengo.Node(size_in=source.size_out)
+    for pre, post, matrix in [
+        (source, ensemble.neurons, spread),
+        (ensemble.neurons, output, spread.T.tocsr() / 1000),
+    ]:
+        nengo.Connection(pre, post, transform=nengo.Sparse(matrix.shape, init=matrix), synapse=None)
+    return output
+
+
+def connect(rng, pre, post, synapse):
+    spiking = [isinstance(o, nengo.Ensemble) and o.neuron_type != nengo.Direct() for o in (pre, post)]
+    options = {}
+    if all(spiking) and rng.random() < 0.2:
+        options["solver"] = nengo.solvers.LstsqL2(weights=True)
+    elif spiking[0] and rng.random() < 0.2:
+        pre = pre.neurons
+    elif spiking[1] and rng.random() < 0.3:
+        post = post.neurons
+    elif spiking[0] and rng.random() < 0.2:
+        options["learning_rule_type"] = nengo.PES(1e-3)
+    elif rng.random() < 0.4:
+        pre, post = pre[::-2], post[rng.permutation(post.size_in)[:3].tolist()]
+    scale = 0.002 if isinstance(pre, nengo.ensemble.Neurons) else 0.7
+    transform = rng.normal(0, scale / np.sqrt(pre.size_out), (post.size_in, pre.size_out))
+    connection = nengo.Connection(pre, post, transform=transform, synapse=synapse, **options)
+    if connection.learning_rule:
+        nengo.Connection(post, connection.learning_rule)
+        nengo.Probe(connection, "weights", sample_every=0.0035)
+
+
+def random_model(seed, neurons=NEURONS):
+    rng = np.random.default_rng(seed)
+    with nengo.Network(seed=seed) as model:
+        sources = [nengo.Node(random_source(rng, n), size_out=n) for n in rng.integers(1, 30, 2)]
+        sources.append(add_banked_ensemble(rng, sources[0]))
+        parts = []
+        for size in rng.integers(1, 24, 6):
+            if rng.random() < 0.3:
+                parts.append(nengo.Node(pick(rng, [None, lambda t, x: np.tanh(x)]), size_in=size))
+            else:
+                kind, n = pick(rng, neurons), rng.integers(10, 90)
+                noisy = kind != nengo.Direct() and rng.random() < 0.15
+                noise = nengo.processes.WhiteNoise(scale=False) if noisy else None
+                parts.append(nengo.Ensemble(n, size, neuron_type=kind, noise=noise))
+        for index, part in enumerate(parts):
+            connect(rng, pick(rng, sources + parts[:index]), part, pick(rng, [None, *SYNAPSES]))
+            connect(rng, pick(rng, parts), part, pick(rng, SYNAPSES))
+        for part in parts + sources[2:]:
+            if rng.random() < 0.6 or part is parts[-1]:
+                nengo.Probe(part, synapse=pick(rng, [None, 0.01]), sample_every=pick(rng, [None, 0.003]))
+            if isinstance(part, nengo.Ensemble) and part.neuron_type != nengo.Direct():
+                for attribute in ["input", *part.neuron_type.probeable]:
+                    if rng.random() < 0.2:
+                        nengo.Probe(part.neurons[: rng.integers(5, 99)], attribute)
+    return model
+
+
+def both(model, steps, **options):
+    with nengo.Simulator(model, optimize=False, progress_bar=False) as reference:
+        reference.run_steps(steps)
+    with sv.Simulator(model, progress_bar=False, **options) as sim:
+        sim.step()
+        sim.run_steps(steps - 1)
+    return [(sim.data[probe], reference.data[probe]) for probe in model.all_probes]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_short_runs_match_spike_for_spike(seed, device):
+    options = {"dtype": "float64", "device": device, "optimize": seed % 5 > 0}
+    for ours, theirs in both(random_model(seed), 60, **options):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(40, 50))
+def test_single_precision_steps_are_tight(seed, device):
+    for ours, theirs in both(random_model(seed), 3, device=device):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4 * (1 + np.abs(theirs).max(initial=0)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_single_precision_runs_match_statistically(seed, device):
+    with nengo.Network(seed=seed) as model:
+        ensemble = nengo.Ensemble(400, 2)
+        nengo.Connection(nengo.Node(nengo.processes.WhiteSignal(3, 5), size_out=2), ensemble)
+        nengo.Connection(ensemble, ensemble, transform=0.5, synapse=0.05)
+        nengo.Probe(ensemble.neurons)
+        nengo.Probe(ensemble, synapse=0.02)
+    spikes, decoded = both(model, 3000, device=device)
+    assert np.abs(spikes[0].mean(axis=0) - spikes[1].mean(axis=0)).max() < 1  # Hz
+    assert np.std(decoded[0] - decoded[1]) < 0.01 * np.std(decoded[1]) + 0.005
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_large_stages_match_on_any_number_of_threads(threads, device):
+    rng = np.random.default_rng(0)
+    with nengo.Network(seed=0) as model:
+        source = nengo.Node(rng.normal(size=1500))
+        array = nengo.networks.EnsembleArray(300, 100)
+        wide = nengo.Ensemble(2500, 1, gain=np.ones(2500), bias=np.full(2500, 2.0))
+        nengo.Connection(source, array.input, transform=rng.normal(0, 0.02, (100, 1500)))
+        nengo.Connection(array.output, wide.neurons, transform=rng.normal(0, 0.1, (2500, 100)))
+        nengo.Probe(array.output)
+        nengo.Probe(wide.neurons)
+    for ours, theirs in both(model, 50, dtype="float64", threads=threads, device=device):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9)
