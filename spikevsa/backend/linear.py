@@ -42,7 +42,7 @@ def is_filter(op: Operator) -> bool:
 def as_csr(signal: Signal) -> sparse.csr_matrix:
     """The value of a sparse signal."""
     value = signal.initial_value
-    return (value if sparse.issparse(value) else value.allocate()).tocsr()
+    return sparse.csr_matrix(value if sparse.issparse(value) else value.allocate())
 
 
 class Terms:

@@ -133,6 +133,9 @@ class Plan:
         ])  # fmt: skip
         matrix, self.removed = inline(matrix, is_row & ~observed & fuse)
         is_row &= ~self.removed
+        if fuse:
+            observed[matrix.indices] = True
+            self._drop_unread_spikes(observed)
 
         following, states = (join(latch[i] for latch in terms.latches) for i in range(2))
         updated = self.resident([signal for op in self.python for signal in op.updates])
@@ -167,6 +170,15 @@ class Plan:
         for level, op in zip(python_levels, self.python, strict=True):
             stages[level].python.append(op)
         self.stages = _merge_python([stages[level] for level in sorted(stages)])
+
+    def _drop_unread_spikes(self, is_read: np.ndarray) -> None:
+        """Store spikes only for the populations that a raster, say, samples."""
+        for table in (group.table for group in self.groups if group.table[0, fusion.SPIKES] >= 0):
+            starts, sizes = table[:, fusion.SPIKES], table[:, fusion.SIZE]
+            span = slice(starts[0], starts[0] + sizes.sum())
+            unread = ~np.logical_or.reduceat(is_read[span], starts - starts[0])
+            self.removed[span] = np.repeat(unread, sizes)
+            starts[unread] = -1
 
     def resident(self, signals: list[Signal]) -> list[np.ndarray]:
         """The addresses of those signals' bases that live in the arena."""

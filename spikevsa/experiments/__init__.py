@@ -1,0 +1,1 @@
+"""Whole tasks, run exactly and in spikes."""

@@ -1,0 +1,78 @@
+"""Pieces of network that several modules use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import nengo
+import numpy as np
+from scipy import sparse
+
+from spikevsa.algebras.forms import Product
+from spikevsa.algebras.maps import Chain, picking, scrambling
+from spikevsa.networks.module import SYNAPSE, Module, connect
+from spikevsa.populations import targets
+from spikevsa.populations.bank import Group
+
+PER_PRODUCT = 270  # Default neurons for one real product; nengo-spa's HRR binding has as many.
+LEAST_PER_PRODUCT = 4
+_USUAL_PEAK = 6.0  # Random atoms stay below this in every channel.
+
+
+def multiply(
+    module: Module,
+    form: Product,
+    ports: Sequence[Any],
+    n_neurons: int,
+    symbols: np.ndarray | None = None,
+) -> None:
+    """Compute a product form between three ports, as ab = ((a + b)^2 - (a - b)^2) / 4.
+
+    Channels that the form exposes, or that any of the ``symbols`` overdrives, get a wider range.
+    """
+    channels = form.left.shape[0]
+    peaks = np.zeros(channels)
+    peaks[list(form.exposed)] = np.sqrt(form.left.shape[1])
+    for start in range(0, 0 if symbols is None else len(symbols), 256):
+        for side in {form.left, form.right}:
+            values = side(symbols[start : start + 256])  # type: ignore[index]
+            peaks = np.maximum(peaks, np.abs(values).max(axis=0))
+    is_wide = peaks > _USUAL_PEAK
+    wide, usual = int(is_wide.sum()), int((~is_wide).sum())
+
+    size = n_neurons // (4 * channels) * 2
+    rest = (n_neurons - 2 * usual * size) // max(2 * wide, 1)
+    reach = 2 ** np.ceil(np.log2(1.4 * max(peaks.max(), 1)))
+    squares = module._bank(
+        "squares",
+        Group(targets.square(form.bipolar), 2 * usual, size),
+        Group(targets.square(form.bipolar, reach), 2 * wide, rest),
+    )
+    order = np.repeat(np.argsort(is_wide, kind="stable"), 2)
+    signs = np.tile([1.0, -1.0], channels)
+    connect(ports[0], squares.input, form.left, picking(order, channels, np.sqrt(0.5)))
+    connect(ports[1], squares.input, form.right, picking(order, channels, signs * np.sqrt(0.5)))
+    connect(squares.output, ports[2], picking(order, channels, signs / 2).T, form.output)
+
+
+def spreading(size: int, length: float = 1.0) -> Chain:
+    """Takes any signal of about this length to channels of unit variance."""
+    return Chain(sparse.eye(size) * np.sqrt(size) / length, scrambling(size))
+
+
+def length_neurons(size: int) -> int:
+    """The default budget of `measure_length`."""
+    return max(40 * size, 4000)
+
+
+def measure_length(
+    module: Module, channels: nengo.Node, target: targets.Target, n_neurons: int
+) -> nengo.Node:
+    """The output of a population that computes ``target`` of the channels' mean square."""
+    size = channels.size_out
+    each = max(2, 4 * n_neurons // (5 * size) // 2 * 2)
+    energies = module._bank("energies", Group(targets.ENERGY, size, each))
+    result = module._bank("length", Group(target, 1, n_neurons - size * each))
+    nengo.Connection(channels, energies.input, synapse=None)
+    mean = np.full((1, size), 1 / size)
+    nengo.Connection(energies.output, result.input, transform=mean, synapse=SYNAPSE)
+    return result.output

@@ -1,0 +1,1 @@
+"""Designed populations of neurons, each computing one scalar function. No algebra is known here."""

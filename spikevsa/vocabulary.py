@@ -1,0 +1,189 @@
+"""Named vectors."""
+
+import difflib
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spikevsa import algebras, checks
+from spikevsa.algebras.base import Algebra, unit
+from spikevsa.files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from spikevsa.networks.adapter import SpaVocabulary
+
+FORMAT, VERSION = "spikevsa.vocabulary", 1
+
+
+class UnknownSymbolError(KeyError):
+    """A name is not in a vocabulary."""
+
+    def __init__(self, name: Any, known: Iterable[str]) -> None:
+        folded = {other.casefold(): other for other in known}
+        close = difflib.get_close_matches(str(name).casefold(), folded, n=1)
+        hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
+        super().__init__(f"unknown symbol {name!r}{hint}")
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+class Vocabulary(Mapping[str, np.ndarray]):
+    """Symbols of one algebra. Any string is a name, and its vector depends only on it and the seed.
+
+    ``names`` may also map names to vectors of your own.
+
+    >>> vocab = Vocabulary(algebras.algebra("hrr", 64), ["dog", "New York"])
+    >>> vocab.cleanup(vocab["dog"] + 0.5 * vocab["New York"])
+    'dog'
+    """
+
+    def __init__(
+        self,
+        algebra: Algebra,
+        names: Iterable[str] | Mapping[str, ArrayLike] = (),
+        seed: int = 0,
+        unitary: bool = False,
+    ) -> None:
+        if not isinstance(algebra, Algebra):
+            raise TypeError(f"expected an algebra, such as sv.algebra('hrr', 256), not {algebra!r}")
+        if isinstance(names, str):
+            raise TypeError(f"names must be a list of strings, such as [{names!r}]")
+        self.algebra, self.unitary = algebra, unitary
+        self.seed = checks.count(seed, "the seed", least=0)
+        self._rows: dict[str, int] = {}
+        self._store = np.zeros((0, algebra.dimensions), algebra.dtype)
+        self._directions = np.zeros((0, algebra.size))
+        self.add(*names, vectors=list(names.values()) if isinstance(names, Mapping) else None)
+
+    def add(self, *names: str, vectors: ArrayLike | None = None) -> None:
+        """Add symbols, with random vectors or with those given. On an error, none is added.
+
+        A name that is already there keeps its vector; giving it another one is an error.
+        """
+        for name in names:
+            if not isinstance(name, str):
+                raise TypeError(f"a name must be a string, not {name!r:.60}")
+        new: dict[str, Any] = {str(name): None for name in names if name not in self._rows}
+        start, end = len(self), len(self) + len(new)
+        if vectors is not None and names:
+            given = np.atleast_2d(self.algebra.check(vectors))
+            if given.shape[:-1] != (len(names),):
+                raise ValueError(f"got {len(names)} names for vectors of the shape {given.shape}")
+            for name, vector in zip(names, given, strict=True):
+                known = new[name] if name in new else self[name]
+                if known is not None and not np.array_equal(known, vector):
+                    raise ValueError(f"{name!r} already has another vector")
+                if name in new:
+                    new[name] = vector
+        if end > len(self._store):
+            rows = max(end, 3 * len(self._store) // 2)
+            checks.memory(rows * self._store.itemsize * self.algebra.dimensions, f"{end:,} symbols")
+            grown = np.empty((rows, self.algebra.dimensions), self._store.dtype)
+            grown[:start] = self._store[:start]
+            self._store = grown
+        for row, (name, vector) in enumerate(new.items(), start):
+            self._store[row] = self._draw(name) if vector is None else vector
+        self._rows.update(zip(new, range(start, end), strict=True))
+
+    def _draw(self, name: str) -> np.ndarray:
+        digest = hashlib.sha256(f"{self.seed}:{name}".encode(errors="surrogatepass")).digest()
+        return self.algebra.random(seed=int.from_bytes(digest), unitary=self.unitary)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """All the vectors, read-only, in the order in which they were added."""
+        view = self._store[: len(self)]
+        view.setflags(write=False)
+        return view
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._rows:
+            raise UnknownSymbolError(name, self)
+        return self.vectors[self._rows[name]]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Vocabulary)
+            and (self.algebra, self._rows.keys()) == (other.algebra, other._rows.keys())
+            and all(np.array_equal(vector, other[name]) for name, vector in self.items())
+        )
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self):,} symbols in {self.algebra}>"
+
+    def similarities(self, x: ArrayLike) -> np.ndarray:
+        """The cosine of each vector's signal with every symbol's: shape (..., symbols)."""
+        if len(self._directions) != len(self):
+            self._directions = unit(self.algebra.to_signal(self.vectors))
+        return unit(self.algebra.to_signal(x)) @ self._directions.T
+
+    def cleanup(self, noisy: ArrayLike) -> Any:
+        """The name nearest to a vector, or nested lists of names for a batch."""
+        if not self:
+            raise ValueError("an empty vocabulary has no nearest symbol")
+        nearest = self.similarities(noisy).argmax(axis=-1)
+        names = np.array(list(self), object)[nearest]
+        return names.tolist() if nearest.ndim else names
+
+    @cached_property
+    def spa(self) -> "SpaVocabulary":
+        """The same symbols, now and later, as a ``nengo_spa.Vocabulary`` of signals."""
+        from spikevsa.networks.adapter import SpaVocabulary
+
+        return SpaVocabulary(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write a file that `load` reads. An older file stays whole until the new one is."""
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "algebra": self.algebra.spec(),
+            "seed": self.seed,
+            "unitary": bool(self.unitary),
+            "names": list(self),
+        }
+        text = np.frombuffer(json.dumps(header).encode(), np.uint8)
+        with replacing(path) as file:
+            np.savez(file, header=text, vectors=self.vectors)
+
+    @classmethod
+    def load(cls, path: PathLike, algebra: Algebra | None = None) -> "Vocabulary":
+        """Read a saved vocabulary. Pass ``algebra`` if it is one that you defined yourself."""
+        with open(path, "rb") as file:
+            try:
+                archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+                header = json.loads(archive["header"].tobytes())
+                if header["format"] != FORMAT:
+                    raise ValueError(f"its format is {header['format']!r}")
+                if header["version"] != VERSION:
+                    raise ValueError(f"its version, {header['version']}, needs a newer spikevsa")
+                if algebra is not None and algebra.spec() != header["algebra"]:
+                    raise ValueError(f"it was saved in the algebra {header['algebra']}")
+                algebra = algebra or algebras.algebra(**header["algebra"])
+                vocab = cls(algebra, seed=header["seed"], unitary=header["unitary"])
+                vocab.add(*header["names"], vectors=archive["vectors"])
+            except _DAMAGE as error:
+                raise ValueError(f"{path} is damaged or not a vocabulary file: {error}") from None
+        return vocab
+
+
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError,
+)  # fmt: skip
