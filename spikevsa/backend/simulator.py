@@ -17,7 +17,7 @@ from nengo.utils.numpy import maxint
 from nengo.utils.progress import Progress, to_progressbar
 from nengo.utils.simulator import operator_dependency_graph
 
-from spikevsa.backend.builder import FastBuilder, build
+from spikevsa.backend.builder import build
 from spikevsa.backend.cpu import CpuEngine
 from spikevsa.backend.engine import Engine
 from spikevsa.backend.kernels import DONE, STEP
@@ -69,7 +69,7 @@ class Simulator(nengo.Simulator):
 
         if model is None:
             cache = get_default_decoder_cache()
-            model = Model(float(dt), f"{network}, dt={dt:f}", cache, FastBuilder())
+            model = Model(float(dt), f"{network}, dt={dt:f}", cache)
         self.model = model
         if network is not None:
             build(model, network, _Progress(progress_bar, "Building", "Build"))
