@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spikevsa import capacity
+    from spikevsa import capacity, measures
     from spikevsa.algebras import Algebra, algebra
     from spikevsa.backend import Simulator
     from spikevsa.networks import Bind, Bundle, Cleanup, Similarity, Unbind
@@ -15,12 +15,13 @@ _HOMES = {
     "algebras": ["Algebra", "algebra"],
     "backend": ["Simulator"],
     "capacity": ["capacity"],
+    "measures": ["measures"],
     "networks": ["Bind", "Bundle", "Cleanup", "Similarity", "Unbind"],
     "vocabulary": ["Vocabulary"],
 }
 __all__ = [
     "Algebra", "Bind", "Bundle", "Cleanup", "Similarity", "Simulator", "Unbind", "Vocabulary",
-    "algebra", "capacity",
+    "algebra", "capacity", "measures",
 ]  # fmt: skip
 
 

@@ -51,12 +51,15 @@ class Engine:
         """Run up to ``len(record)`` steps. After an exception, the next call finishes the step."""
         counters = self._counters
         counters[RECORDED], counters[STOP] = 0, counters[DONE] + steps
-        while waiting := self.resume():
-            functions = self.python[waiting - 1]
-            while self._next_function < len(functions):
-                functions[self._next_function]()
-                self._next_function += 1
-            counters[WAITING] = self._next_function = 0
+        try:
+            while waiting := self.resume():
+                functions = self.python[waiting - 1]
+                while self._next_function < len(functions):
+                    functions[self._next_function]()
+                    self._next_function += 1
+                counters[WAITING] = self._next_function = 0
+        finally:
+            self.settle()
         if counters[NOT_FINITE]:
             raise FloatingPointError(
                 f"A signal became infinite or NaN at t = {(counters[DONE] + 1) * self.plan.dt:g} s."
@@ -88,6 +91,9 @@ class Engine:
     def feed(self, feeds: list[Feed]) -> None:
         """Set the known inputs."""
         raise NotImplementedError
+
+    def settle(self) -> None:
+        """Bring `control` and `record` up to date."""
 
     def pull(self) -> None:
         """Bring `arena` and `state` up to date."""

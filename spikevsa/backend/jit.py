@@ -7,11 +7,11 @@ from typing import Any
 import numba
 
 
-def cached(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+def cached(jit: Any = numba.njit, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Like ``numba.njit(cache=True)``, but still usable where no cache folder can be written."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(**options)(function)
+        compiled = jit(**options)(function)
         with suppress(RuntimeError):
             compiled.enable_caching()
         return compiled

@@ -95,9 +95,18 @@ class Simulator(nengo.Simulator):
                 raise ValidationError(f"Must be a positive integer (got {count!r})", name, self)
         if dtype not in ("float32", "float64", np.float32, np.float64):
             raise ValidationError(f"Must be 'float32' or 'float64' (got {dtype!r})", "dtype", self)
-        if device != "cpu":
+        if device not in ("cpu", "cuda"):
             raise ValidationError(f"Must be 'cpu' or 'cuda' (got {device!r})", "device", self)
-        return CpuEngine
+        if device == "cpu":
+            return CpuEngine
+        try:
+            from spikevsa.backend import cuda
+
+            cuda.cupy.cuda.runtime.memGetInfo()
+        except (ImportError, RuntimeError) as error:
+            problem = f"'cuda' needs an NVIDIA GPU and spikevsa's cuda extra ({error!r:.120})"
+            raise ValidationError(problem, "device", self) from None
+        return cuda.CudaEngine
 
     @property
     def fallbacks(self) -> list[Operator]:
@@ -262,8 +271,8 @@ class Simulator(nengo.Simulator):
             for signal, value in saved.items():
                 signals[signal] = value
             signals.pack()
-        self._engine.push()
         self._engine.control[[STEP, DONE]] = self._n_steps = state["n_steps"]
+        self._engine.push()
         for probe, rows in state["data"].items():
             self._sim_data[probe].extend(rows)
         if state["closed"]:

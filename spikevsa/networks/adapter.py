@@ -191,7 +191,7 @@ class Symbols:
             self.algebra = space.algebra
         elif not isinstance(space, spa.Vocabulary):
             raise TypeError(f"expected an algebra or a vocabulary, not {space!r:.60}")
-        elif isinstance(space.algebra, SpaAlgebra):
+        elif type(space.algebra) is SpaAlgebra:  # Any algebra passes its isinstance check.
             self.algebra = space.algebra.algebra
         elif type(space.algebra) in _STOCK:
             self.algebra = algebras.algebra(_STOCK[type(space.algebra)], space.dimensions)

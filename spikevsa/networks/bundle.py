@@ -58,18 +58,22 @@ class Bundle(Module):
     def _rescale(self, total: nengo.Node, length: float, n_neurons: int | None) -> None:
         """Measure the sum's length, and multiply by its reciprocal."""
         size = self.algebra.size
-        default = parts.PER_PRODUCT * size + parts.length_neurons(size)
-        budget = self._budget(n_neurons, default, 8 * size + 8)
+        default = parts.PER_PRODUCT * max(size, 8) + parts.length_neurons(size) + 800
+        budget = self._budget(n_neurons, default, 8 * size + 16)
         measuring = max(budget * parts.length_neurons(size) // default, 2 * size + 8)
-        measuring = min(measuring, budget - parts.LEAST_PER_PRODUCT * size)
-        channels = nengo.Node(size_in=size, label="channels")
+        inverting = max(budget * 800 // default, 8)
+        channels, gain = nengo.Node(size_in=size, label="channels"), nengo.Node(size_in=1, label="gain")
         connect(total, channels, parts.spreading(size, length))
-        gain = nengo.Node(size_in=1, label="gain")
-        inverse = parts.measure_length(self, channels, targets.INVERSE_ROOT, measuring)
-        nengo.Connection(inverse, gain, synapse=SYNAPSE)
+        reciprocal = self._bank("reciprocal", Group(targets.RECIPROCAL, 1, inverting))
+        longest = nengo.Node(targets.LONGEST, label="longest")
+        nengo.Connection(longest, reciprocal.input, synapse=None)
+        measured = parts.measure_length(self, channels, measuring)
+        nengo.Connection(measured, reciprocal.input, transform=-1, synapse=SYNAPSE)
+        nengo.Connection(reciprocal.output, gain, synapse=SYNAPSE)
+        nengo.Connection(longest, gain, transform=targets.LONGEST**-2, synapse=None)
         back = Chain(scrambling(size).T, scaling(size, size**-0.5))
         form = Product(Chain(scaling(size)), Chain(np.ones((size, 1))), back)
-        parts.multiply(self, form, (channels, gain, self.output), budget - measuring)
+        parts.multiply(self, form, (channels, gain, self.output), budget - measuring - inverting)
 
     def exact(self, *signals: ArrayLike) -> np.ndarray:
         """The twin: the output signal for these input signals."""

@@ -13,9 +13,23 @@ from spikevsa.networks.adapter import Space, Symbols
 from spikevsa.populations.bank import Bank, Group, link
 
 SYNAPSE = 0.005  # Between two layers of neurons inside a module.
+_MAP_BYTES = 10_000  # For each dimension.
 
 
-class Module(spa.Network):
+class _Atomic(type(spa.Network)):  # type: ignore[misc]
+    """Takes a half-built module back out of its model if its constructor raises."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        siblings = nengo.Network.context[-1].networks if nengo.Network.context else []
+        count = len(siblings)
+        try:
+            return super().__call__(*args, **kwargs)
+        except BaseException:
+            del siblings[count:]
+            raise
+
+
+class Module(spa.Network, metaclass=_Atomic):
     """A nengo-spa network whose neurons come from banks.
 
     Without a ``seed`` of its own, a module derives one from the nearest seeded network around it,
@@ -26,6 +40,8 @@ class Module(spa.Network):
     def __init__(self, space: Space, seed: int | None, **network: Any) -> None:
         self._symbols = Symbols(space)
         self.algebra = self._symbols.algebra
+        size = self.algebra.size  # Sparse maps take memory too, before any neuron is added.
+        checks.memory(_MAP_BYTES * size, f"a module of {size:,} dimensions")
         if seed is not None:
             seed = checks.count(seed, "the seed", least=0) % 2**31
         super().__init__(seed=seed, **network)

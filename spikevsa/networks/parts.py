@@ -64,14 +64,12 @@ def length_neurons(size: int) -> int:
     return max(40 * size, 4000)
 
 
-def measure_length(
-    module: Module, channels: nengo.Node, target: targets.Target, n_neurons: int
-) -> nengo.Node:
-    """The output of a population that computes ``target`` of the channels' mean square."""
+def measure_length(module: Module, channels: nengo.Node, n_neurons: int) -> nengo.Node:
+    """The output of a population that gives the channels' root mean square."""
     size = channels.size_out
     each = max(2, 4 * n_neurons // (5 * size) // 2 * 2)
     energies = module._bank("energies", Group(targets.ENERGY, size, each))
-    result = module._bank("length", Group(target, 1, n_neurons - size * each))
+    result = module._bank("length", Group(targets.ROOT, 1, n_neurons - size * each))
     nengo.Connection(channels, energies.input, synapse=None)
     mean = np.full((1, size), 1 / size)
     nengo.Connection(energies.output, result.input, transform=mean, synapse=SYNAPSE)

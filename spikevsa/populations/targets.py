@@ -83,8 +83,9 @@ def _scales(power: int) -> tuple[Bump, ...]:
     return tuple(Bump(s ** (-2 * power), s) for s in (0.25, 0.5, 1, 2, 4))
 
 
-def _inverse_root(x: np.ndarray) -> np.ndarray:
-    return np.minimum(x * 0.03**-1.5, np.maximum(x, 0.03) ** -0.5)
+def _reciprocal_of_shortfall(x: np.ndarray) -> np.ndarray:
+    length = np.maximum(LONGEST - x, 0)
+    return np.minimum(1 / np.maximum(length, 0.2) - 1 / LONGEST, (length - 0.02).clip(0) * 30)
 
 
 def _identity(x: np.ndarray) -> np.ndarray:
@@ -93,21 +94,22 @@ def _identity(x: np.ndarray) -> np.ndarray:
 
 _UNIT = (Bump(1, 1),)
 _ABOUT_ONE = (Bump(1, 0.2, 1),)
-_SQUARED_LENGTHS = np.geomspace(1 / 20, 20, 13)
+_RANGE, LONGEST = np.geomspace(0.23, 4.3, 13), 6.0  # Lengths of vectors, against their usual one.
 
 IDENTITY = Target(_identity, -1, (Bump(1, 1), Bump(0.1, 0.3), Bump(0.02, 3)), _UNIT, mean_rate=50)
-# One element's part in the squared length of a vector, and two functions of that squared length.
+# One element's part in the squared length of a vector, and the length from their mean.
 ENERGY = Target(np.square, 1, _scales(2), _UNIT)
-ROOT = Target(
-    np.sqrt, 0, tuple(Bump(1 / s, s / 4, s) for s in _SQUARED_LENGTHS), _ABOUT_ONE, 0.5, 250
-)
-INVERSE_ROOT = Target(
-    _inverse_root,
+ROOT = Target(np.sqrt, 0, tuple(Bump(n**-2, n**2 / 4, n**2) for n in _RANGE), _ABOUT_ONE, 0.3, 200, 0.03)
+# 1 / length - 1 / LONGEST, of the input LONGEST - length: a falling function needs neurons that
+# fire below their thresholds. It returns to zero for a vector of no length.
+RECIPROCAL = Target(
+    _reciprocal_of_shortfall,
     0,
-    (Bump(1e-3, 0.02), *(Bump(s, s / 4, s) for s in _SQUARED_LENGTHS)),
-    _ABOUT_ONE,
-    0.5,
-    250,
+    (Bump(0.01, 0.03, LONGEST), *(Bump(n**2, n / 8, LONGEST - n) for n in _RANGE)),
+    (Bump(1, 0.1, LONGEST - 1),),
+    0.7,
+    200,
+    0.03,
 )
 
 

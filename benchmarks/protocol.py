@@ -1,0 +1,58 @@
+"""The measuring protocol: a new input every 200 ms, no reset, one 10 ms lowpass on the output."""
+
+from typing import NamedTuple
+
+import nengo
+import nengo_spa as spa
+import numpy as np
+
+import spikevsa as sv
+from spikevsa import measures
+
+STEPS, SCORED = 200, 100
+
+
+class Run(NamedTuple):
+    decoded: np.ndarray  # (inputs, steps, size)
+    neurons: int
+    rate: float
+
+    def error(self, exact):
+        return measures.error(self.decoded[:, -SCORED:], exact[:, None])
+
+    def settling(self, exact):
+        """Median milliseconds until the error first falls within 20% of the step's end value."""
+        final = self.decoded[:, -SCORED:].mean(axis=1, keepdims=True)
+        close = measures.relative_error(self.decoded, final) < 0.2
+        return float(np.median(close.argmax(axis=1) + 1))
+
+
+def ports(module):
+    for names in [("input_left", "input_right"), ("input_a", "input_b"), ("input",)]:
+        if hasattr(module, names[0]):
+            return [getattr(module, name) for name in names]
+    return module.inputs
+
+
+def present(make, *signals, spiking=False, steps=STEPS, seed=0):
+    """Show ``signals[i]`` to the i-th port of ``make()``, directly or through a nengo-spa State."""
+    with spa.Network(seed=seed) as model:
+        module = make()
+        for values, port in zip(signals, ports(module), strict=True):
+            source = nengo.Node(nengo.processes.PresentInput(values, steps / 1000))
+            if spiking:
+                state = spa.State(port.size_in, represent_cc_identity=False)
+                nengo.Connection(source, state.input, synapse=None)
+                source = state.output
+            nengo.Connection(source, port, synapse=0.005 if spiking else None)
+        output = nengo.Probe(module.output, synapse=measures.READOUT)
+        spikes = nengo.Probe(measures.spike_counter(module))
+    with sv.Simulator(model) as sim:
+        sim.run_steps(steps * len(signals[0]))
+    rate = 1000 * sim.data[spikes].mean() / max(module.n_neurons, 1)
+    return Run(sim.data[output].reshape(len(signals[0]), steps, -1), module.n_neurons, float(rate))
+
+
+def atoms(algebra, n=40, seed=0):
+    """Two stacks of fresh atoms, as signals."""
+    return algebra.to_signal(algebra.random(2 * n, seed=seed)).reshape(2, n, -1)
