@@ -20,7 +20,7 @@ KINDS = {
 }
 
 # Single precision, so that a literal never widens a float32 computation on a GPU.
-_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-20)
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 _LONGEST_HOLD = 20.0  # In membrane time constants; beyond this ``hold`` could overflow.
 
 
@@ -51,7 +51,7 @@ def step_neurons(
         hold = max(hold * decay, _ONE)
         voltage = voltage + (current - voltage) * (_ONE - min(hold * decay, _ONE))
         spiked = voltage > _ONE
-        hold = max(hold, (current - voltage) * spiked * rest / max(current - _ONE, _TINY))
+        hold = max(hold, (current - voltage) * (rest / max(current - _ONE, _TINY)) * spiked)
         voltage = max(voltage, floor)
         return _ONE * spiked, voltage - voltage * spiked, hold
     if kind == LIF_RATE:

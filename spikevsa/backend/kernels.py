@@ -85,51 +85,85 @@ def _rows(p: Program, first: int, last: int) -> None:
         p.control[NOT_FINITE] = 1
 
 
+@numba.njit(inline="always")
+def _sweep(kind: int, arrays: Any, offsets: Any, padded: int, lead: Any, constants: Any) -> Any:
+    """Add a population's first input to its currents, step it, and decode its first output."""
+    currents, weights, voltages, holds, activities = arrays
+    current, encoder, decoder, state = offsets
+    a, b, c = constants
+    decoded, i = zeros(weights), 0
+    while i < padded:
+        driven = load(currents, current + i) + load(weights, encoder + i) * lead
+        activity, voltage, hold = _step_neurons(
+            kind, driven, load(voltages, state + i), load(holds, state + i), a, b, c
+        )
+        store(voltages, state + i, voltage)
+        store(holds, state + i, hold)
+        store(activities, i, activity)
+        decoded = decoded + activity * load(weights, decoder + i)
+        i += WIDTH
+    return total(decoded)
+
+
+@_kernel
+def _encode(p: Program, index: int, trial: int, padded: int, buffer: np.ndarray) -> None:
+    """Fill the buffer with a population's currents, apart from its first input."""
+    row, x = p.populations[index], p.arena[trial]
+    for i in range(0, padded, WIDTH):
+        store(buffer, i, load(p.weights, row[WEIGHTS] + i))
+    if row[CURRENT] >= 0:
+        for i in range(uintp(row[SIZE])):
+            buffer[i] = x[uintp(row[CURRENT]) + i]
+    for k in range(1, row[N_IN]):
+        value, encoder, i = x[uintp(row[INPUT] + k)], row[WEIGHTS] + (1 + k) * padded, 0
+        while value != 0 and i < padded:
+            store(buffer, i, load(buffer, i) + load(p.weights, encoder + i) * value)
+            i += WIDTH
+
+
+@_kernel
+def _decode(p: Program, index: int, trial: int, padded: int, buffer: np.ndarray) -> None:
+    """Turn the buffer's activities into a population's further outputs, and its spikes."""
+    row, x = p.populations[index], p.arena[trial]
+    scale = p.constants[row[TYPE], 0]
+    for k in range(1, row[N_OUT]):
+        decoded, decoder, i = zeros(buffer), row[WEIGHTS] + (1 + row[N_IN] + k) * padded, 0
+        while i < padded:
+            decoded = decoded + load(buffer, i) * load(p.weights, decoder + i)
+            i += WIDTH
+        x[uintp(row[OUTPUT] + k)] = total(decoded) * scale
+    if row[SPIKES] >= 0:
+        for i in range(uintp(row[SIZE])):
+            x[uintp(row[SPIKES]) + i] = buffer[i] * scale
+
+
 @_kernel
 def _populations(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
     weights, cast = p.weights, p.weights.dtype.type
     for trial in range(len(p.arena)):
         x, voltages, holds = p.arena[trial], p.state[trial, 0], p.state[trial, 1]
-        for index in range(uintp(first), uintp(last)):
-            row = p.populations[index]
-            kind, size, state, n_in = row[KIND], row[SIZE], row[STATE], row[N_IN]
-            bias, source, has_current = row[WEIGHTS], uintp(row[INPUT]), row[CURRENT] >= 0
-            padded = (size + WIDTH - 1) & -WIDTH
-            constants = p.constants[uintp(row[TYPE])]
-            scale, a, b, c = constants[0], cast(constants[1]), cast(constants[2]), cast(constants[3])
-            if has_current:
-                for i in range(uintp(size)):
-                    buffer[i] = x[uintp(row[CURRENT]) + i]
-                for i in range(uintp(size), uintp(padded)):
-                    buffer[i] = 0
-
-            # The first input and output stay in registers: most populations have no others.
-            lead = cast(x[source]) if n_in else cast(0)
-            encoder = bias + padded if n_in else bias
-            decoder = bias + (1 + n_in) * padded if row[N_OUT] else bias
-            decoded = zeros(weights)
-            for i in range(0, padded, WIDTH):
-                current = load(buffer, i) if has_current else load(weights, bias + i)
-                current = current + load(weights, encoder + i) * lead
-                for k in range(1, n_in):
-                    current = current + load(weights, encoder + k * padded + i) * x[source + uintp(k)]
-                activity, voltage, hold = _step_neurons(
-                    kind, current, load(voltages, state + i), load(holds, state + i), a, b, c
-                )
-                store(voltages, state + i, voltage)
-                store(holds, state + i, hold)
-                store(buffer, i, activity)
-                decoded = decoded + activity * load(weights, decoder + i)
-
-            for k in range(row[N_OUT]):
-                if k:
-                    decoded = zeros(weights)
-                    for i in range(0, padded, WIDTH):
-                        decoded = decoded + load(buffer, i) * load(weights, decoder + k * padded + i)
-                x[uintp(row[OUTPUT] + k)] = total(decoded) * scale
-            if row[SPIKES] >= 0:
-                for i in range(uintp(size)):
-                    x[uintp(row[SPIKES]) + i] = buffer[i] * scale
+        for index in range(first, last):
+            row = p.populations[uintp(index)]
+            bias, n_in, n_out = row[WEIGHTS], row[N_IN], row[N_OUT]
+            padded, own = (row[SIZE] + WIDTH - 1) & -WIDTH, p.constants[uintp(row[TYPE])]
+            currents, current = weights, bias
+            if n_in > 1 or row[CURRENT] >= 0:
+                _encode(p, index, trial, padded, buffer)
+                currents, current = buffer, 0
+            # Without an input or an output, the bias stands in for its weights and is ignored.
+            lead = cast(x[uintp(row[INPUT])]) if n_in else cast(0)
+            encoder, decoder = bias + min(n_in, 1) * padded, bias + min(n_out, 1) * (1 + n_in) * padded
+            arrays = currents, weights, voltages, holds, buffer
+            offsets = current, encoder, decoder, row[STATE]
+            constants = cast(own[1]), cast(own[2]), cast(own[3])
+            if row[KIND] == equations.LIF:  # A constant kind gives the usual case a loop of its own.
+                decoded = _sweep(equations.LIF, arrays, offsets, padded, lead, constants)
+            else:
+                decoded = _sweep(row[KIND], arrays, offsets, padded, lead, constants)
+            if n_out:
+                x[uintp(row[OUTPUT])] = decoded * own[0]
+            if n_out > 1 or row[SPIKES] >= 0:
+                _decode(p, index, trial, padded, buffer)
 
 
 @_kernel

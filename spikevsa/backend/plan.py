@@ -150,7 +150,7 @@ class Plan:
             for op, node in zip(self.python, python_nodes, strict=False)
         ] or list(range(len(self.python)))
         rows = np.flatnonzero(is_row)
-        rows = rows[np.argsort(levels[rows], kind="stable")]
+        rows = rows[np.lexsort((matrix.getnnz(axis=1)[rows], levels[rows]))]  # Even loops run faster.
         self.rows = sparse.vstack([matrix[rows], latches], format="csr")
         self.targets = join([rows, states])
         row_levels = join([levels[rows], np.full(len(states), end + PHASE)])
