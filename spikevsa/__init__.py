@@ -4,25 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spikevsa import capacity, measures
-    from spikevsa.algebras import Algebra, algebra
+    from spikevsa.algebras import ALGEBRAS, Algebra, Chain, Product, Saturation, UnsupportedError, algebra, construct
     from spikevsa.backend import Simulator
-    from spikevsa.networks import Bind, Bundle, Cleanup, Similarity, Unbind
+    from spikevsa import capacity
+    from spikevsa import measures
+    from spikevsa.networks import Bind, Bundle, Cleanup, Memory, Similarity, Unbind, alias, spa_vocabulary
     from spikevsa.vocabulary import Vocabulary
 
 # Names load on first use, so the exact layer never imports Nengo and `--help` is quick.
-_HOMES = {
-    "algebras": ["Algebra", "algebra"],
-    "backend": ["Simulator"],
-    "capacity": ["capacity"],
-    "measures": ["measures"],
-    "networks": ["Bind", "Bundle", "Cleanup", "Similarity", "Unbind"],
-    "vocabulary": ["Vocabulary"],
-}
-__all__ = [
-    "Algebra", "Bind", "Bundle", "Cleanup", "Similarity", "Simulator", "Unbind", "Vocabulary",
-    "algebra", "capacity", "measures",
-]  # fmt: skip
+_HOMES = {"algebras": ["ALGEBRAS", "Algebra", "Chain", "Product", "Saturation", "UnsupportedError", "algebra", "construct"], "backend": ["Simulator"], "capacity": ["capacity"], "measures": ["measures"], "networks": ["Bind", "Bundle", "Cleanup", "Memory", "Similarity", "Unbind", "alias", "spa_vocabulary"], "vocabulary": ["Vocabulary"]}
+__all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,13 @@ def count(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def positive(value: float, name: str) -> float:
+    """``value``, if it is finite and above zero."""
+    if not 0 < value < float("inf"):
+        raise ValueError(f"{name} must be a positive number, not {value!r}")
+    return float(value)
+
+
 def probability(value: float, name: str) -> float:
     """``value``, if it lies strictly between 0 and 1."""
     if not 0 < value < 1:

@@ -3,7 +3,9 @@
 import nengo
 import numpy as np
 
-from spikevsa.algebras.base import unit
+from spikevsa.algebras.vectors import cosine
+
+__all__ = ["READOUT", "cosine", "error", "relative_error", "settling_time", "spike_counter"]
 
 READOUT = 0.01  # Seconds: the lowpass through which outputs are read.
 
@@ -17,11 +19,6 @@ def relative_error(decoded: np.ndarray, exact: np.ndarray) -> np.ndarray:
 def error(decoded: np.ndarray, exact: np.ndarray) -> float:
     """The root mean square of `relative_error` over all leading axes."""
     return float(np.sqrt(np.mean(relative_error(decoded, exact) ** 2)))
-
-
-def cosine(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The cosine along the last axis; 0 with a zero vector."""
-    return (unit(a) * unit(b)).sum(axis=-1)
 
 
 def settling_time(is_right: np.ndarray, dt: float = 0.001) -> np.ndarray:

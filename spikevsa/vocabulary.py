@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spikevsa import algebras, checks
-from spikevsa.algebras.base import Algebra, unit
+from spikevsa.algebras.base import Algebra
 from spikevsa.files import PathLike, replacing
 
 if TYPE_CHECKING:
@@ -60,7 +60,6 @@ class Vocabulary(Mapping[str, np.ndarray]):
         self.seed = checks.count(seed, "the seed", least=0)
         self._rows: dict[str, int] = {}
         self._store = np.zeros((0, algebra.dimensions), algebra.dtype)
-        self._directions = np.zeros((0, algebra.size))
         self.add(*names, vectors=list(names.values()) if isinstance(names, Mapping) else None)
 
     def add(self, *names: str, vectors: ArrayLike | None = None) -> None:
@@ -73,20 +72,22 @@ class Vocabulary(Mapping[str, np.ndarray]):
                 raise TypeError(f"a name must be a string, not {name!r:.60}")
         new: dict[str, Any] = {str(name): None for name in names if name not in self._rows}
         start, end = len(self), len(self) + len(new)
+        dtype = self._store.dtype
         if vectors is not None and names:
             given = np.atleast_2d(self.algebra.check(vectors))
-            if given.shape[:-1] != (len(names),):
+            if given.shape != (len(names), self.algebra.dimensions):
                 raise ValueError(f"got {len(names)} names for vectors of the shape {given.shape}")
+            dtype = np.result_type(dtype, given)  # Bits widen to hold a plain sum.
             for name, vector in zip(names, given, strict=True):
                 known = new[name] if name in new else self[name]
                 if known is not None and not np.array_equal(known, vector):
                     raise ValueError(f"{name!r} already has another vector")
                 if name in new:
                     new[name] = vector
-        if end > len(self._store):
+        if end > len(self._store) or dtype != self._store.dtype:
             rows = max(end, 3 * len(self._store) // 2)
-            checks.memory(rows * self._store.itemsize * self.algebra.dimensions, f"{end:,} symbols")
-            grown = np.empty((rows, self.algebra.dimensions), self._store.dtype)
+            checks.memory(rows * dtype.itemsize * self.algebra.dimensions, f"{end:,} symbols")
+            grown = np.empty((rows, self.algebra.dimensions), dtype)
             grown[:start] = self._store[:start]
             self._store = grown
         for row, (name, vector) in enumerate(new.items(), start):
@@ -130,9 +131,7 @@ class Vocabulary(Mapping[str, np.ndarray]):
 
     def similarities(self, x: ArrayLike) -> np.ndarray:
         """The cosine of each vector's signal with every symbol's: shape (..., symbols)."""
-        if len(self._directions) != len(self):
-            self._directions = unit(self.algebra.to_signal(self.vectors))
-        return unit(self.algebra.to_signal(x)) @ self._directions.T
+        return self.algebra.search(x, self.vectors)
 
     def cleanup(self, noisy: ArrayLike) -> Any:
         """The name nearest to a vector, or nested lists of names for a batch."""

@@ -2,15 +2,28 @@
 
 from typing import Any
 
-from spikevsa.algebras.base import Algebra
-from spikevsa.algebras.elementwise import MAPI
+from spikevsa.algebras.base import Algebra, UnsupportedError
+from spikevsa.algebras.construction import construct
+from spikevsa.algebras.elementwise import BSC, HLB, MAPB, MAPC, MAPI
+from spikevsa.algebras.fhrr import FHRR
+from spikevsa.algebras.forms import Product, Saturation
 from spikevsa.algebras.hrr import HRR
+from spikevsa.algebras.maps import Chain
+from spikevsa.algebras.matrices import MBAT, TPR, TVTB, VTB
+from spikevsa.algebras.sparse import BSDCCDT, BSDCS, BSDCSEG
 
-ALGEBRAS: dict[str, type[Algebra]] = {kind.name: kind for kind in (HRR, MAPI)}
+__all__ = [
+    "ALGEBRAS", "Algebra", "Chain", "Product", "Saturation", "UnsupportedError", "algebra", "construct",
+]  # fmt: skip
+
+_KINDS = HRR, FHRR, MAPI, MAPB, MAPC, HLB, VTB, TVTB, MBAT, TPR, BSC, BSDCS, BSDCSEG, BSDCCDT
+ALGEBRAS: dict[str, type[Algebra]] = {kind.name: kind for kind in _KINDS}
 
 
 def algebra(name: str, dimensions: int, **options: Any) -> Algebra:
     """The algebra of this name, in any letter case.
+
+    The options are ``seed``, ``commutative=False`` and, for HLB, ``mu``.
 
     >>> algebra("HRR", 256)
     algebra('hrr', 256)

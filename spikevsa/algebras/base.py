@@ -1,15 +1,20 @@
 """What every algebra offers. Subclasses supply the mathematics; this class checks and batches."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spikevsa import checks
-from spikevsa.algebras.forms import Product, Saturation
+from spikevsa.algebras import vectors
+from spikevsa.algebras.forms import Form, Product, Saturation, Thinning
+from spikevsa.algebras.maps import Matrix, picking
+from spikevsa.algebras.vectors import finite
 
 Seed = int | np.random.Generator | None
+_TWIST = 2**31  # The braid that makes binding non-commutative; no structure uses it.
 
 
 class UnsupportedError(NotImplementedError, ValueError):
@@ -20,22 +25,34 @@ class Algebra(ABC):
     """A Vector Symbolic Architecture of a fixed dimension.
 
     Vectors lie along the last axis, and leading axes broadcast as in numpy. ``seed`` fixes the
-    algebra's own random choices, such as its braids.
+    algebra's own random choices: its braids and its ties. ``commutative=False`` gives Plate's
+    variant of a commutative algebra, which permutes the value before binding it.
+
+    A subclass needs only `name`, `_sample` and `_form`. The other underscored methods are there to
+    be overridden where the algebra has something faster, or something more.
     """
 
-    name: ClassVar[str]
-    commutative: ClassVar[bool] = True
-    saturation: ClassVar[Saturation] = Saturation.NONE
-    dtype: ClassVar[type] = np.float64
+    name: str
+    commutative = True
+    self_inverse = False  # Whether binding twice with one key gives back the value.
+    clean_keys = False  # Whether a key selects a map, and so has to be a clean atom.
+    saturation = Saturation.NONE
+    dtype: Any = np.float64
 
-    def __init__(self, dimensions: int, seed: int = 0) -> None:
+    def __init__(self, dimensions: int, seed: int = 0, commutative: bool | None = None) -> None:
         self.dimensions = checks.count(dimensions, "the dimension")
         self.seed = checks.count(seed, "the seed", least=0)
         checks.memory(16 * self.dimensions, f"a vector of {self.dimensions:,} dimensions")
+        if commutative and not self.commutative:
+            raise self._lacks("commutative variant")
+        self.twisted = self.commutative and commutative is False
+        if self.twisted:
+            self.commutative = self.self_inverse = False
 
     def spec(self) -> dict[str, Any]:
         """The arguments with which `spikevsa.algebra` makes this algebra again."""
-        return {"name": self.name, "dimensions": self.dimensions, "seed": self.seed}
+        variant = {"commutative": False} if self.twisted else {}
+        return {"name": self.name, "dimensions": self.dimensions, "seed": self.seed, **variant}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and other.spec() == self.spec()
@@ -44,7 +61,9 @@ class Algebra(ABC):
         return hash((self.name, self.dimensions))
 
     def __repr__(self) -> str:
-        return f"algebra({self.name!r}, {self.dimensions})"
+        options = list(self.spec().items())[2 if self.seed else 3 :]
+        extras = "".join(f", {name}={value!r}" for name, value in options)
+        return f"algebra({self.name!r}, {self.dimensions}{extras})"
 
     def random(self, n: int | None = None, seed: Seed = None, unitary: bool = False) -> np.ndarray:
         """``n`` atoms as an (n, d) array, or one as (d,). Unitary atoms keep lengths in binding."""
@@ -55,54 +74,81 @@ class Algebra(ABC):
 
     def bind(self, value: ArrayLike, key: ArrayLike) -> np.ndarray:
         """A vector unlike both, from which `unbind` with the key recovers the value."""
-        return self._bind(self.check(value, "value"), self.check(key, "key"))
+        value = self._twist(self._take(value, "value"))
+        return finite(self._bind(value, self._take(key, "key")))
 
     def unbind(self, bound: ArrayLike, key: ArrayLike, exact: bool = False) -> np.ndarray:
         """Undo `bind`. The exact inverse is lossless for one pair, but amplifies any noise."""
-        return self._bind(self.check(bound, "bound vector"), self.inverse(key, exact))
+        bound, key = self._take(bound, "bound vector"), self._take(key, "key")
+        value = self._exact_unbind(bound, key) if exact else self._unbind(bound, key)
+        return self._twist(finite(value), -1)
+
+    def recover_key(self, bound: ArrayLike, value: ArrayLike) -> np.ndarray:
+        """Roughly the key with which the value was bound. For commutative binding, `unbind`."""
+        value = self._twist(self._take(value, "value"))
+        return finite(self._recover_key(self._take(bound, "bound vector"), value))
 
     def inverse(self, key: ArrayLike, exact: bool = False) -> np.ndarray:
         """The key that undoes binding with ``key``."""
+        if self.twisted:
+            raise self._lacks("inverse key in its non-commutative variant; use unbind")
         key = self.check(key, "key")
         return self._exact_inverse(key) if exact else self._inverse(key)
 
     def bundle(self, vectors: ArrayLike, normalize: bool = True) -> np.ndarray:
         """Superpose along the first axis, with the algebra's own normalisation or as a plain sum."""
-        vectors = self.check(vectors, "bundle")
-        if vectors.ndim < 2:
+        parts = self._take(vectors, "bundle")
+        if parts.ndim < 2:
             raise ValueError("bundle takes a stack of vectors, not a single one")
-        total = vectors.sum(axis=0)
-        return self._normalize(total) if normalize else total
+        total = finite(self._sum(parts))
+        return self._saturate(total, parts) if normalize else total
+
+    def remove(self, bundle: ArrayLike, item: ArrayLike, normalized: bool = True) -> np.ndarray:
+        """Take an item out of a bundle: exactly from a plain sum, roughly from a normalised one."""
+        whole, part = self.to_signal(bundle), self.to_signal(item)
+        if normalized and self.saturation is Saturation.OR:
+            return self.from_signal(np.maximum(whole - part, 0))
+        if normalized and self.saturation is not Saturation.NONE:
+            part = vectors.unit(part) * vectors.dot(whole, vectors.unit(part))[..., None]
+        return self.from_signal(whole - part)
 
     def similarity(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
-        """The cosine between vectors; 0 if one of them is zero."""
-        return np.einsum("...i,...i", unit(self.to_signal(a)), unit(self.to_signal(b)))
+        """The cosine between two vectors' signals: 1 if they are equal, and 0 if one is zero."""
+        return finite(vectors.cosine(self._direction(a), self._direction(b)))
+
+    def search(self, queries: ArrayLike, items: ArrayLike) -> np.ndarray:
+        """The `similarity` of each query to each of a stack of items: shape (..., items)."""
+        queries, items = self._direction(queries), self._direction(items)
+        scores = vectors.unit(queries) @ items.T
+        scores /= vectors.lengths(items)
+        return finite(scores)
 
     def braid(self, x: ArrayLike, times: int = 1, which: int = 0) -> np.ndarray:
         """Apply the ``which``-th random permutation some number of times; negative undoes it."""
-        return self.check(x)[..., self.permutation(times, which)]
-
-    def permutation(self, times: int = 1, which: int = 0) -> np.ndarray:
-        """The indices that `braid` picks. One cycle of length d, so no element stays in place."""
-        which = checks.count(which, "which", least=0)
-        cycle = np.random.RandomState([self.seed % 2**32, which]).permutation(self.dimensions)
-        return np.roll(cycle, -times)[np.argsort(cycle)]
+        x = self.check(x)
+        return np.take(x, self._permutation(x.shape[-1], times, which), axis=-1)
 
     def power(self, x: ArrayLike, exponent: ArrayLike) -> np.ndarray:
         """``x`` bound with itself ``exponent`` times, which may be fractional where defined."""
-        exponent = np.asarray(exponent, float)
-        if not np.isfinite(exponent).all():
-            raise ValueError("the exponent is NaN or infinite")
+        if self.twisted:
+            raise self._lacks("powers in its non-commutative variant")
+        exponent = finite(np.asarray(exponent, float), "exponent")
         return self._power(self.check(x), exponent[..., None])
+
+    def check(self, x: ArrayLike, what: str = "vector") -> np.ndarray:
+        """``x`` as an array of this algebra's vectors, or an error that says why it is not."""
+        return finite(self._take(x, what), what)
+
+    # Signals, and the forms in which neurons compute on them.
 
     @property
     def size(self) -> int:
-        """The length of a signal."""
+        """The length of an atom's signal."""
         return self.dimensions
 
     @property
     def scale(self) -> float:
-        """The factor from a vector to its signal."""
+        """The factor from a vector's elements to its signal's."""
         return 1.0
 
     def to_signal(self, x: ArrayLike) -> np.ndarray:
@@ -111,28 +157,82 @@ class Algebra(ABC):
 
     def from_signal(self, signal: ArrayLike) -> np.ndarray:
         """Undo `to_signal`, without quantising."""
-        return as_vectors(signal, self.size, "signal") / self.scale
+        return vectors.as_vectors(signal, self.size, "signal") / self.scale
 
-    def check(self, x: ArrayLike, what: str = "vector") -> np.ndarray:
-        """``x`` as an array of this algebra's vectors, or an error that says why it is not."""
-        return as_vectors(x, self.dimensions, what)
+    def signal_size(self, order: int) -> int:
+        """The length of the signal of ``order`` atoms bound together."""
+        return self.size
+
+    def braiding(self, times: int = 1, which: int = 0, order: int = 1) -> Matrix:
+        """`braid` on signals, as a matrix."""
+        size = self.signal_size(order)
+        return picking(self._permutation(size, times, which), size)
+
+    def binding_form(self, order: int = 1) -> Form:
+        """`bind` on signals, for a value of this tensor order."""
+        form = self._form()
+        if not self.twisted:
+            return form
+        if not isinstance(form, Product):
+            raise self._lacks("spiking form of its non-commutative variant")
+        return form.after(self.braiding(1, _TWIST))
+
+    def unbinding_form(self, order: int = 2) -> Form:
+        """`unbind` on signals, for a bound vector of this tensor order."""
+        return self._undoing(self.binding_form(order - 1), order)
+
+    def recovery_form(self, order: int = 2) -> Form:
+        """`recover_key` on signals."""
+        form = self.binding_form(order - 1)
+        if not isinstance(form, Product):
+            raise self._lacks("way to recover a key")
+        return self._undoing(form.swapped(), order)
+
+    def _undoing(self, form: Any, order: int) -> Form:
+        if isinstance(form, Thinning):
+            raise self._lacks("unbinding")
+        rng, n = np.random.default_rng(0), 2 + 4096 // self.signal_size(order)
+        bound = self.random(n, rng)
+        for _ in range(max(1, order - 1) if isinstance(form, Product) else 0):
+            bound = self.bind(bound, self.random(n, rng))
+        return form.adjoint(self.to_signal(bound))
+
+    # The mathematics.
 
     @abstractmethod
-    def binding_form(self) -> Product:
-        """`bind` on signals, in the form that neurons compute."""
-
-    def unbinding_form(self) -> Product:
-        """`unbind` on signals, in the form that neurons compute."""
-        return self.binding_form()
+    def _sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        """Random atoms."""
 
     @abstractmethod
-    def _sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray: ...
+    def _form(self) -> Form:
+        """Binding, on signals."""
 
-    @abstractmethod
-    def _bind(self, value: np.ndarray, key: np.ndarray) -> np.ndarray: ...
+    def _bind(self, value: np.ndarray, key: np.ndarray) -> np.ndarray:
+        return self.from_signal(self._product(self.to_signal(value), self.to_signal(key)))
+
+    def _unbind(self, bound: np.ndarray, key: np.ndarray) -> np.ndarray:
+        return self._undo(self._product, bound, key)
+
+    def _recover_key(self, bound: np.ndarray, value: np.ndarray) -> np.ndarray:
+        if self.commutative or self.twisted:
+            return self._unbind(bound, value)
+        return self._undo(self._product.swapped(), bound, value)
+
+    def _undo(self, form: Product, bound: np.ndarray, known: np.ndarray) -> np.ndarray:
+        channels = form.output.T(self.to_signal(bound)) * form.right(self.to_signal(known))
+        return self.from_signal(form.left.T(channels))
+
+    @cached_property
+    def _product(self) -> Product:
+        if not isinstance(form := self._form(), Product):
+            raise self._lacks("way to do this: its binding is not a product")
+        return form
+
+    def _exact_unbind(self, bound: np.ndarray, key: np.ndarray) -> np.ndarray:
+        return self._bind(bound, self._exact_inverse(key))
 
     def _inverse(self, key: np.ndarray) -> np.ndarray:
-        raise self._lacks("inverse")
+        raise self._lacks("inverse key")
 
     def _exact_inverse(self, key: np.ndarray) -> np.ndarray:
         raise self._lacks("exact inverse")
@@ -143,36 +243,44 @@ class Algebra(ABC):
     def _power(self, x: np.ndarray, exponent: np.ndarray) -> np.ndarray:
         raise self._lacks("powers")
 
-    def _normalize(self, total: np.ndarray) -> np.ndarray:
-        return unit(total) if self.saturation is Saturation.LENGTH else total
+    def _sum(self, parts: np.ndarray) -> np.ndarray:
+        return parts.sum(axis=0)
+
+    def _saturate(self, total: np.ndarray, parts: np.ndarray) -> np.ndarray:
+        match self.saturation:
+            case Saturation.NONE:
+                return total
+            case Saturation.LENGTH:
+                return vectors.unit(total)
+            case Saturation.CLIP | Saturation.OR:
+                return total.clip(-1 if self.saturation is Saturation.CLIP else 0, 1)
+        size = np.abs(total)
+        ties = size < 1e-9
+        if ties.any():
+            total, size = np.where(ties, vectors.tie_signs(parts, total, self.seed), total), size + ties
+        return np.sign(total) if self.saturation is Saturation.SIGN else total / size
+
+    def _take(self, x: ArrayLike, what: str = "vector") -> np.ndarray:
+        """Check all but finiteness, which is cheaper to check on a result."""
+        return vectors.as_floats(vectors.numbers(x, self.dimensions, what))
+
+    def _direction(self, x: ArrayLike) -> np.ndarray:
+        """A real vector parallel to the signal."""
+        return vectors.as_floats(self._take(x))
+
+    def _permutation(self, size: int, times: int, which: int) -> np.ndarray:
+        """One long cycle, so that no element returns to its place in fewer than ``size`` steps."""
+        which = checks.count(which, "which", least=0)
+        cycle = np.random.RandomState([self.seed % 2**32, which]).permutation(size)
+        return np.roll(cycle, -checks.count(times, "times", least=-(2**62)))[np.argsort(cycle)]
+
+    def _twist(self, x: np.ndarray, times: int = 1) -> np.ndarray:
+        return self.braid(x, times, _TWIST) if self.twisted else x
+
+    def _whole(self, exponent: np.ndarray) -> np.ndarray:
+        if (exponent % 1 != 0).any():
+            raise self._lacks("fractional powers")
+        return exponent.astype(int)
 
     def _lacks(self, what: str) -> UnsupportedError:
         return UnsupportedError(f"{self.name} has no {what}")
-
-
-def as_vectors(x: ArrayLike, size: int, what: str) -> np.ndarray:
-    """``x`` as finite real vectors of a given size."""
-    array = np.asarray(x)
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"the {what} must hold real numbers, not {array.dtype.name}")
-    if array.shape[-1:] != (size,):
-        raise ValueError(f"the {what} has the shape {array.shape}, but needs {size} elements")
-    if array.dtype.kind != "f":
-        return array.astype(float)
-    if not np.isfinite(array).all():
-        raise ValueError(f"the {what} holds NaN or infinity")
-    return array
-
-
-def unit(x: np.ndarray) -> np.ndarray:
-    """Vectors scaled to length 1. Zero stays zero."""
-    length = np.linalg.norm(x, axis=-1, keepdims=True)
-    return x / np.where(length > 0, length, 1)
-
-
-def reciprocal(x: np.ndarray, part: str) -> np.ndarray:
-    """1 / x, or an error if a ``part`` of the key is zero to within rounding."""
-    size = np.abs(x)
-    if (size <= 1e-12 * size.max(axis=-1, keepdims=True)).any():
-        raise ValueError(f"the key has no exact inverse: one of its {part} is zero")
-    return 1 / x

@@ -1,20 +1,21 @@
 """How an algebra describes its operations to neurons. Nothing here needs Nengo."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
-from spikevsa.algebras.maps import Chain, scaling
+from spikevsa.algebras.maps import Chain, Matrix, scaling
 
 
 @dataclass(frozen=True)
 class Product:
     """``output(left(a) * right(b))`` on signals: a bilinear operation as real products.
 
-    For atoms, each channel of ``left`` and ``right`` has a variance of about 1. ``bipolar`` says
+    For atoms, each channel of ``left`` and ``right`` has a mean square of about 1. ``bipolar`` says
     that atoms give only +-1. ``exposed`` lists the channels in which ordinary structured vectors,
-    such as all-positive ones, put most of their length.
+    such as all-positive ones, put most of their length. ``divides`` puts ``/`` in place of ``*``.
     """
 
     left: Chain
@@ -22,18 +23,66 @@ class Product:
     output: Chain
     bipolar: bool = False
     exposed: tuple[int, ...] = ()
+    divides: bool = False
 
     def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return self.output(self.left(a) * self.right(b))
+        return self.output(self.left(a) * self._factors(b))
+
+    def _factors(self, key: np.ndarray) -> np.ndarray:
+        return 1 / self.right(key) if self.divides else self.right(key)
 
     def with_key(self, key: np.ndarray) -> Chain:
         """The linear map that is left when the right operand is this constant signal."""
-        factors = self.right(key)
+        factors = self._factors(key)
         return Chain(self.left, scaling(len(factors), factors), self.output)
+
+    def swapped(self) -> "Product":
+        """The same operation with its operands exchanged."""
+        return replace(self, left=self.right, right=self.left)
+
+    def adjoint(self, results: np.ndarray) -> "Product":
+        """The transpose in the left operand, which is the usual way to undo a product.
+
+        ``results`` are typical outputs of this form. They set the new left channels' scale.
+        """
+        backward = self.output.T
+        size, spread = backward.shape[0], np.sqrt(np.mean(backward(results) ** 2)) or 1.0
+        left = Chain(backward, scaling(size, 1 / spread))
+        return replace(self, left=left, output=Chain(scaling(size, spread), self.left.T))
+
+    def after(self, before: Matrix) -> "Product":
+        """The same operation with a linear map on its left operand first."""
+        return replace(self, left=Chain(before, self.left))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The key, a clean atom, selects an orthogonal map that is applied to the left operand."""
+
+    with_key: Callable[[np.ndarray], Chain]
+
+    def adjoint(self, results: np.ndarray) -> "Selection":
+        """The selection of each map's inverse."""
+        return Selection(lambda key: self.with_key(key).T)
+
+
+@dataclass(frozen=True)
+class Thinning:
+    """``z AND (context @ z > 0)`` for ``z = a OR b``, on bits whose signal is ``scale`` times them."""
+
+    context: Matrix
+    scale: float
+
+
+Form = Product | Selection | Thinning
 
 
 class Saturation(Enum):
     """What an algebra does to the sum of a bundle."""
 
     NONE = auto()
-    LENGTH = auto()
+    LENGTH = auto()  # Scales the vector to length 1.
+    SIGN = auto()  # Keeps each element's sign: a majority.
+    CLIP = auto()  # Cuts each element to [-1, 1].
+    OR = auto()  # Cuts each element to [0, 1].
+    PHASE = auto()  # Scales each complex element to modulus 1.

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import fft, sparse
 
-from spikevsa.algebras.base import Algebra, reciprocal, unit
-from spikevsa.algebras.forms import Product, Saturation
+from spikevsa.algebras.base import Algebra
+from spikevsa.algebras.forms import Form, Product, Saturation
 from spikevsa.algebras.maps import Chain, complex_products, fourier, picking, scaling
+from spikevsa.algebras.vectors import reciprocal, unit
 
 
 class HRR(Algebra):
@@ -24,7 +25,12 @@ class HRR(Algebra):
         return unit(rng.standard_normal(shape))
 
     def _bind(self, value: np.ndarray, key: np.ndarray) -> np.ndarray:
-        return fft.irfft(fft.rfft(value) * fft.rfft(key), self.dimensions)
+        return fft.irfft(fft.rfft(value) * fft.rfft(key), self.dimensions, overwrite_x=True)
+
+    def _unbind(self, bound: np.ndarray, key: np.ndarray) -> np.ndarray:
+        spectrum = fft.rfft(key)
+        np.conjugate(spectrum, out=spectrum)
+        return fft.irfft(fft.rfft(bound) * spectrum, self.dimensions, overwrite_x=True)
 
     def _inverse(self, key: np.ndarray) -> np.ndarray:
         return np.roll(key[..., ::-1], 1, axis=-1)
@@ -51,16 +57,22 @@ class HRR(Algebra):
         powered = spectrum ** np.abs(exponent)
         return fft.irfft(np.where(exponent < 0, powered.conj(), powered), self.dimensions)
 
-    def binding_form(self) -> Product:
-        d = self.dimensions
-        pairs, reals = (d - 1) // 2, len(self._real_terms)
-        project, combine = complex_products(pairs)
-        channels = sparse.block_diag([project, scaling(reals)]) * np.sqrt(d)
-        spectrum = sparse.block_diag([combine / np.sqrt(2), scaling(reals)]) / np.sqrt(d)
-        analysis = Chain(fourier(d), channels)
-        exposed = tuple(range(3 * pairs, 3 * pairs + reals))
-        return Product(analysis, analysis, Chain(spectrum, fourier(d).T), exposed=exposed)
+    def _form(self) -> Product:
+        return convolution(self.dimensions)
 
-    def unbinding_form(self) -> Product:
-        form, d = self.binding_form(), self.dimensions
+    def unbinding_form(self, order: int = 2) -> Form:
+        if self.twisted:
+            return super().unbinding_form()
+        form, d = self._form(), self.dimensions
         return replace(form, right=Chain(picking(-np.arange(d) % d, d), form.right))
+
+
+def convolution(d: int) -> Product:
+    """Circular convolution of vectors of length 1, as products of Fourier coefficients."""
+    pairs, reals = (d - 1) // 2, 2 - d % 2
+    project, combine = complex_products(pairs)
+    channels = sparse.block_diag([project, scaling(reals)]) * np.sqrt(d)
+    spectrum = sparse.block_diag([combine / np.sqrt(2), scaling(reals)]) / np.sqrt(d)
+    analysis = Chain(fourier(d), channels)
+    exposed = tuple(range(3 * pairs, 3 * pairs + reals))
+    return Product(analysis, analysis, Chain(spectrum, fourier(d).T), exposed=exposed)

@@ -1,7 +1,7 @@
 """Linear maps as chains of mostly sparse stages, and the real Fourier transform as one."""
 
 from collections.abc import Iterator
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,11 @@ class Chain:
         """(outputs, inputs)."""
         return self.stages[-1].shape[0], self.stages[0].shape[1]
 
-    @property
+    def repeated(self, copies: int) -> "Chain":
+        """The same map on each of several consecutive blocks."""
+        return Chain(*(_blocks(copies, stage) for stage in self.stages))
+
+    @cached_property
     def T(self) -> "Chain":
         """The transposed map."""
         return Chain(*(stage.T for stage in reversed(self.stages)))
@@ -77,7 +81,7 @@ def complex_products(n: int) -> tuple[Matrix, Matrix]:
     return _blocks(n, project), _blocks(n, combine)
 
 
-def _blocks(n: int, block: np.ndarray) -> Matrix:
+def _blocks(n: int, block: Matrix) -> Matrix:
     return sparse.kron(sparse.eye(n), sparse.csr_matrix(block), format="csr")
 
 

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 import nengo_spa as spa
 import numpy as np
-from nengo_spa.algebras.base import AbstractAlgebra, CommonProperties
+from nengo_spa.algebras.base import AbstractAlgebra, CommonProperties, ElementSidedness
 from nengo_spa.vocabulary import reserved_sp_names
 
 from spikevsa import algebras
 from spikevsa.algebras.base import Algebra, UnsupportedError
+from spikevsa.algebras.forms import Product, Selection
 from spikevsa.vocabulary import UnknownSymbolError, Vocabulary
 
 Space = Algebra | Vocabulary | spa.Vocabulary
-_STOCK = {spa.algebras.HrrAlgebra: "hrr"}
+_STOCK = {spa.algebras.HrrAlgebra: "hrr", spa.algebras.VtbAlgebra: "vtb", spa.algebras.TvtbAlgebra: "tvtb"}
 
 
 def alias(name: str) -> str:
@@ -33,11 +34,11 @@ def alias(name: str) -> str:
 class SpaAlgebra(AbstractAlgebra):
     """An algebra on signals. With it, nengo-spa's ``*`` builds our neurons."""
 
-    def __init__(self, algebra: Algebra) -> None:
-        self.algebra = algebra
+    def __init__(self, algebra: Algebra, keys: Vocabulary | None = None) -> None:
+        self.algebra, self._keys = algebra, keys
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return spa_algebra, (self.algebra,)  # nengo-spa compares algebras by identity.
+    def __deepcopy__(self, memo: Any) -> "SpaAlgebra":
+        return self  # nengo-spa compares algebras by identity.
 
     def _apply(self, operation: Any, *signals: np.ndarray, **options: Any) -> np.ndarray:
         return self.algebra.to_signal(operation(*map(self.algebra.from_signal, signals), **options))
@@ -58,19 +59,33 @@ class SpaAlgebra(AbstractAlgebra):
         return a + b
 
     def bind(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        self._require(self.algebra.signal_size(2) == self.algebra.size, "a binding that grows")
         return self._apply(self.algebra.bind, a, b)
+
+    def _require(self, condition: bool, what: str) -> None:
+        if not condition:
+            raise UnsupportedError(
+                f"nengo-spa's syntax cannot express {what}, as {self.algebra.name} would need here;"
+                " use sv.Bind or sv.Unbind"
+            )
 
     def binding_power(self, v: np.ndarray, exponent: float) -> np.ndarray:
         return self._apply(self.algebra.power, v, exponent=exponent)
 
     def invert(self, v: np.ndarray, sidedness: Any = None) -> np.ndarray:
+        is_left = sidedness is ElementSidedness.LEFT
+        self._require(not is_left or self.algebra.commutative or self.algebra.name == "tvtb", "a left inverse")
         return self._apply(self.algebra.inverse, v)
 
     def get_binding_matrix(self, v: np.ndarray, swap_inputs: bool = False) -> np.ndarray:
-        basis = np.eye(len(v))
+        basis, form = np.eye(len(v)), self.algebra.binding_form()
+        is_linear = isinstance(form, Product) or (isinstance(form, Selection) and not swap_inputs)
+        self._require(is_linear, "a binding that is not linear in its changing operand")
         return (self.bind(v, basis) if swap_inputs else self.bind(basis, v)).T
 
     def get_inversion_matrix(self, d: int, sidedness: Any = None) -> np.ndarray:
+        form = self.algebra.unbinding_form()
+        self._require(isinstance(form, Product) and not form.divides, "an inverse that is not linear")
         return self.invert(np.eye(d), sidedness).T
 
     def implement_superposition(self, n_neurons_per_d: int, d: int, n: int) -> tuple[Any, ...]:
@@ -86,9 +101,12 @@ class SpaAlgebra(AbstractAlgebra):
 
         if unbind_left and unbind_right:
             raise UnsupportedError("unbind one side at a time")
-        kind = Unbind if unbind_left or unbind_right else Bind
-        # nengo-spa gives "neurons per dimension" to each of its own products: two a dimension.
-        module = kind(self.algebra, n_neurons=n_neurons_per_d * 2 * (d + 2))
+        self._require(self.algebra.signal_size(2) == d, "a binding that grows")
+        kind: Any = partial(Unbind, recover_key=unbind_left) if unbind_left or unbind_right else Bind
+        space = self.algebra if self._keys is None else self._keys
+        # nengo-spa's default of 200 neurons a dimension stands for our default size.
+        budget = Bind.neuron_budget(space)
+        module = kind(space, max(budget.least, budget.default * n_neurons_per_d // 200))
         inputs = module.input_left, module.input_right
         return module, inputs[::-1] if unbind_left else inputs, module.output
 
@@ -136,7 +154,8 @@ class SpaVocabulary(spa.Vocabulary):
     def __init__(self, source: Vocabulary, strict: bool = True) -> None:
         # Not nengo-spa's constructor: its storage takes quadratic time to fill.
         self.source, self.strict, self.name = source, strict, None
-        self.algebra, self.dimensions = spa_algebra(source.algebra), source.algebra.size
+        algebra, self.dimensions = source.algebra, source.algebra.size
+        self.algebra = SpaAlgebra(algebra, source) if algebra.clean_keys else spa_algebra(algebra)
         self.max_similarity, self.pointer_gen = np.inf, _Atoms(source)
         self._aliases: dict[str, int] = {}
         self._signals = np.zeros((0, self.dimensions))
@@ -170,9 +189,22 @@ class SpaVocabulary(spa.Vocabulary):
             raise UnknownSymbolError(key, self)
         return super().__getitem__(key)
 
+    def parse(self, text: str) -> spa.SemanticPointer:
+        """As in nengo-spa, which would read a bare number as a multiple of HRR's identity."""
+        pointer = super().parse(text)
+        if pointer.algebra is self.algebra:
+            return pointer
+        vector = pointer.v[0] * self.algebra.identity_element(self.dimensions) if pointer.v.any() else pointer.v
+        return spa.SemanticPointer(vector, vocab=self)
+
     def add(self, key: str, p: Any) -> None:
         """Add a signal or a semantic pointer."""
         self.source.add(key, vectors=self.source.algebra.from_signal(getattr(p, "v", p)))
+
+
+def spa_vocabulary(name: str, dimensions: int, seed: int = 0) -> SpaVocabulary:
+    """A nengo-spa vocabulary that makes symbols on demand, and whose ``*`` builds our neurons."""
+    return SpaVocabulary(Vocabulary(algebras.algebra(name, dimensions), seed=seed), strict=False)
 
 
 @cache
@@ -228,7 +260,7 @@ class Symbols:
     def spa_vocabulary(self, defaults: Any) -> spa.Vocabulary:
         """What ports are declared with. Bare HRR takes the model's default, as ``spa.State(d)``."""
         if isinstance(self._space, Algebra):
-            if self.algebra.name == "hrr":
+            if self.algebra == algebras.algebra("hrr", self.algebra.size):
                 return defaults.get_or_create(self.algebra.size)
             return _open_vocabulary(self.algebra)
         return self._space.spa if isinstance(self._space, Vocabulary) else self._space

@@ -1,16 +1,24 @@
 """The modules that multiply two signals."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import nengo
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
-from spikevsa.algebras.base import as_vectors
-from spikevsa.algebras.forms import Product
-from spikevsa.algebras.maps import Chain
+from spikevsa import checks
+from spikevsa.algebras.forms import Form, Product, Selection, Thinning
+from spikevsa.algebras.maps import Chain, picking, scaling
+from spikevsa.algebras.vectors import as_vectors, dot
+from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space
-from spikevsa.networks.module import Module, connect
-from spikevsa.networks.parts import LEAST_PER_PRODUCT, PER_PRODUCT, multiply, spreading
+from spikevsa.networks.cleanup import Cleanup
+from spikevsa.networks.module import SYNAPSE, Module, connect
+from spikevsa.populations import targets
+from spikevsa.populations.bank import Group
 
 
 class Bind(Module):
@@ -24,8 +32,14 @@ class Bind(Module):
     n_neurons
         The most neurons that the whole module may use.
     key
-        A constant key: a name or a vector. The module is then a linear map, with no neurons and
-        no ``input_right``.
+        A constant key: a name or a vector. The module then has no ``input_right`` and, except in
+        BSDC-CDT, is a linear map with no neurons.
+    keys
+        For MBAT and BSDC-S, the names that can arrive as keys. By default, the whole vocabulary.
+    order
+        For TPR, the tensor order of ``input_left``.
+    examples
+        A stack of signals for each input, for the ranges to cover in place of the vocabulary.
     """
 
     def __init__(
@@ -35,24 +49,36 @@ class Bind(Module):
         seed: int | None = None,
         *,
         key: Any = None,
+        keys: Iterable[str] | None = None,
+        order: int | None = None,
+        examples: Sequence[np.ndarray] | None = None,
         **network: Any,
     ) -> None:
         super().__init__(space, seed, **network)
-        form = self._form()
+        form, orders = self._form(order)
         self._key = None if key is None else self._symbols.signal(key)
         with self:
-            self.input_left, self.output = self._port("input_left"), self._port("output")
-            if self._key is not None:
+            self.input_left = self._port("input_left", orders[0])
+            self.output = self._port("output", orders[2])
+            if self._key is None:
+                right = self.input_right = self._port("input_right", orders[1])
+            elif isinstance(form, Thinning):
+                right = nengo.Node(self._key, label="key")
+            else:
+                self.exact(np.zeros(self.input_left.size_in))  # Refuses a key that cannot divide.
                 connect(self.input_left, self.output, form.with_key(self._key))
                 return
-            self.input_right = self._port("input_right")
-            products = form.left.shape[0]
-            budget = self._budget(n_neurons, PER_PRODUCT * products, LEAST_PER_PRODUCT * products)
-            ports = self.input_left, self.input_right, self.output
-            multiply(self, form, ports, budget, self._symbols.signals)
+            if isinstance(form, Product):
+                self._multiply(form, right, n_neurons, examples)
+            elif isinstance(form, Selection):
+                self._select(form, list(self._symbols.names if keys is None else keys), n_neurons)
+            else:
+                self._thin(form, right, n_neurons)
 
-    def _form(self) -> Product:
-        return self.algebra.binding_form()
+    def _form(self, order: int | None) -> tuple[Form, tuple[int, int, int]]:
+        """The form, and the tensor orders of the two inputs and the output."""
+        order = checks.count(1 if order is None else order, "order")
+        return self.algebra.binding_form(order), (order, 1, order + 1)
 
     def _operation(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return self.algebra.bind(left, right)
@@ -65,34 +91,114 @@ class Bind(Module):
         decode = self.algebra.from_signal
         return self.algebra.to_signal(self._operation(decode(left), decode(key)))
 
+    def _multiply(self, form: Product, right: nengo.Node, n_neurons: int | None, examples: Any) -> None:
+        products = form.left.shape[0]
+        usual, least = parts.PER_PRODUCT + 120 * form.divides, parts.LEAST_PER_PRODUCT + 2 * form.divides
+        budget = self._budget(n_neurons, usual * products, least * products)
+        if examples is None:
+            signals = self._symbols.signals
+            examples = [signals[: len(signals) * (side.shape[1] == signals.shape[1])] for side in (form.left, form.right)]
+        if form.divides:
+            each = max(2, budget * 120 // (usual * products))
+            reciprocals = self._bank("reciprocals", Group(targets.INVERSE, products, each))
+            connect(right, reciprocals.input, form.right)
+            right, budget = nengo.Node(size_in=products, label="inverse"), budget - each * products
+            nengo.Connection(reciprocals.output, right, synapse=SYNAPSE)
+            form, examples = replace(form, right=Chain(scaling(products))), examples[:1]
+        parts.multiply(self, form, (self.input_left, right, self.output), budget, examples)
+
+    def _select(self, form: Selection, names: list[str], n_neurons: int | None) -> None:
+        """Clean the key up, and open the one copy of the value that leads through that key's map."""
+        if not names:
+            raise ValueError(f"a {self.algebra.name} key selects a map, so pass a vocabulary of keys")
+        size, count = self.algebra.size, len(names)
+        choosing = Cleanup.neuron_budget(self.vocab, names, forced=True).default
+        fixed = choosing + parts.CLOSERS * count
+        budget = self._budget(n_neurons, fixed + 64 * count * size, fixed + 4 * count * size)
+        checks.memory(count * size * 3000, f"selecting among {count:,} keys")
+        maps = [form.with_key(self._symbols.signal(name)) for name in names]
+        probe, seen = np.cos(np.arange(size) ** 2), {}
+        for name, chain in zip(names, maps, strict=True):
+            if (other := seen.setdefault(chain(probe).tobytes(), name)) != name:
+                raise ValueError(
+                    f"the keys {other!r} and {name!r} select the same map; leave one out of keys=,"
+                    " or take the keys from one call of the algebra's random()"
+                )
+        chooser = Cleanup(self.vocab, names, forced=True, label="key")
+        nengo.Connection(self.input_right, chooser.input, synapse=None)
+        opening = nengo.Node(size_in=count, label="selected")
+        nengo.Connection(chooser.chosen, opening, synapse=SYNAPSE)
+        entrance, exit_ = parts.gate(self, opening, size, budget - choosing)
+        gain = 1 / self.algebra.scale if self.algebra.scale != 1 else np.sqrt(size)
+        connect(self.input_left, entrance, picking(np.tile(np.arange(size), count), size, gain))
+        *early, last = zip(*(chain.stages for chain in maps), strict=True)
+        joined = sparse.hstack(last) if sparse.issparse(last[0]) else np.hstack(last)
+        connect(exit_, self.output, *map(sparse.block_diag, early), joined / gain)
+
+    def _thin(self, form: Thinning, right: nengo.Node, n_neurons: int | None) -> None:
+        size = self.algebra.size
+        each = self._budget(n_neurons, 96 * size, 6 * size) // (3 * size)
+        reach = 2 * max(2, form.context.getnnz(axis=1).max())
+        either = self._bank("or", Group(targets.ramp(0.25, 0.7, reach), 2 * size, each))
+        both = self._bank("and", Group(targets.ramp(1.35, 1.7, 2.2), size, each))
+        spread = sparse.vstack([sparse.eye(size), form.context]) / form.scale
+        for port in (self.input_left, right):
+            connect(port, either.input, spread)
+        connect(either.output, both.input, sparse.hstack([sparse.eye(size)] * 2), synapse=SYNAPSE)
+        nengo.Connection(both.output, self.output, transform=form.scale, synapse=None)
+
 
 class Unbind(Bind):
-    """Unbinds the key ``input_right`` from ``input_left``. The parameters are those of `Bind`."""
+    """Unbinds the key ``input_right`` from ``input_left``. The parameters are those of `Bind`.
 
-    def _form(self) -> Product:
-        return self.algebra.unbinding_form()
+    With ``recover_key``, ``input_right`` takes the value and the key comes out.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        n_neurons: int | None = None,
+        seed: int | None = None,
+        *,
+        recover_key: bool = False,
+        **options: Any,
+    ) -> None:
+        self._recovers_key = recover_key
+        super().__init__(space, n_neurons, seed, **options)
+
+    def _form(self, order: int | None) -> tuple[Form, tuple[int, int, int]]:
+        order = checks.count(2 if order is None else order, "order", least=2)
+        if self._recovers_key:
+            return self.algebra.recovery_form(order), (order, order - 1, 1)
+        return self.algebra.unbinding_form(order), (order, 1, order - 1)
 
     def _operation(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return self.algebra.unbind(left, right)
+        return (self.algebra.recover_key if self._recovers_key else self.algebra.unbind)(left, right)
 
 
 class Similarity(Module):
-    """Puts out the dot product of ``input_a`` and ``input_b``."""
+    """Puts out the dot product of ``input_a`` and ``input_b``, which have the tensor ``order``."""
 
     def __init__(
-        self, space: Space, n_neurons: int | None = None, seed: int | None = None, **network: Any
+        self,
+        space: Space,
+        n_neurons: int | None = None,
+        seed: int | None = None,
+        *,
+        order: int = 1,
+        **network: Any,
     ) -> None:
         super().__init__(space, seed, **network)
-        size = self.algebra.size
-        budget = self._budget(n_neurons, max(200 * size, 2000), LEAST_PER_PRODUCT * size)
-        channels = spreading(size)
+        size = self.algebra.signal_size(order)
+        budget = self._budget(n_neurons, max(200 * size, 2000), parts.LEAST_PER_PRODUCT * size)
+        channels = parts.spreading(size)
         form = Product(channels, channels, Chain(np.full((1, size), 1 / size)))
         with self:
-            self.input_a, self.input_b = self._port("input_a"), self._port("input_b")
-            self.output = self._port("output", 1)
-            multiply(self, form, (self.input_a, self.input_b, self.output), budget)
+            self.input_a, self.input_b = self._port("input_a", order), self._port("input_b", order)
+            self.output = self._port("output", numbers=1)
+            parts.multiply(self, form, (self.input_a, self.input_b, self.output), budget)
 
     def exact(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
         """The twin: the output, of shape (..., 1), for these input signals."""
-        size = self.algebra.size
-        return (as_vectors(a, size, "signal") * as_vectors(b, size, "signal")).sum(-1, keepdims=True)
+        size = self.input_a.size_in
+        return dot(as_vectors(a, size, "signal"), as_vectors(b, size, "signal"))[..., None]

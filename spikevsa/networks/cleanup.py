@@ -9,7 +9,7 @@ from nengo_spa import SemanticPointer
 from numpy.typing import ArrayLike
 
 from spikevsa import capacity, checks
-from spikevsa.algebras.base import as_vectors, unit
+from spikevsa.algebras.vectors import as_vectors, unit
 from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space, Symbols
 from spikevsa.networks.module import SYNAPSE, Module, connect
@@ -33,7 +33,8 @@ _PRESENT = targets.ramp(1, 2, 600)
 class Cleanup(Module):
     """Puts out the symbol whose cosine with ``input`` is highest, or nothing.
 
-    ``found`` is the number of symbols being put out. There is no threshold to tune and no reset.
+    ``found`` is the number of symbols being put out, and ``chosen`` is 1 for each of them. There is
+    no threshold to tune and no reset.
 
     Parameters
     ----------
@@ -81,14 +82,14 @@ class Cleanup(Module):
         if isinstance(mapping, Mapping) or output_vocab is not None:
             wanted = mapping.values() if isinstance(mapping, Mapping) else names
             self._values = _signals(outputs, wanted)
-        self.threshold = capacity.chance_level(self.algebra.size, len(names), false_alarm)
+        self.threshold = capacity.chance_level(self.algebra, len(names), false_alarm)
 
         with self:
-            self.input, self.found = self._port("input"), self._port("found", 1)
-            self.output = self._port("output", self._values.shape[1])
+            self.input, self.found = self._port("input"), self._port("found", numbers=1)
+            self.output = self._port("output", numbers=self._values.shape[1])
             if self.output.size_out == outputs.algebra.size:
                 self.declare_output(self.output, outputs.spa_vocabulary(self.vocabs))
-            chosen = self._choose_directly() if is_direct() else self._choose(n_neurons)
+            self.chosen = chosen = self._choose_directly() if is_direct() else self._choose(n_neurons)
             connect(chosen, self.output, self._values.T)
             connect(chosen, self.found, np.ones((1, len(names))))
 

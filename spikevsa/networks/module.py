@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import nengo
 import nengo_spa as spa
@@ -13,7 +13,19 @@ from spikevsa.networks.adapter import Space, Symbols
 from spikevsa.populations.bank import Bank, Group, link
 
 SYNAPSE = 0.005  # Between two layers of neurons inside a module.
+_ASKING: Any = object()
 _MAP_BYTES = 10_000  # For each dimension.
+
+
+class Budget(NamedTuple):
+    """Numbers of neurons."""
+
+    default: int
+    least: int
+
+
+class _BudgetFound(Exception):
+    """Stops a constructor at the point where it knows its budget."""
 
 
 class _Atomic(type(spa.Network)):  # type: ignore[misc]
@@ -37,7 +49,7 @@ class Module(spa.Network, metaclass=_Atomic):
     additions to a model therefore leave its neurons as they were.
     """
 
-    def __init__(self, space: Space, seed: int | None, **network: Any) -> None:
+    def __init__(self, space: Space, seed: int | None = None, **network: Any) -> None:
         self._symbols = Symbols(space)
         self.algebra = self._symbols.algebra
         size = self.algebra.size  # Sparse maps take memory too, before any neuron is added.
@@ -55,17 +67,30 @@ class Module(spa.Network, metaclass=_Atomic):
             digest = hashlib.sha256(ascii((seeded[-1].seed, kind, counts[kind])).encode()).digest()
             self.seed = self._variant = int.from_bytes(digest[:4]) // 2
 
-    def _port(self, label: str, size: int | None = None) -> nengo.Node:
-        """A port that carries a signal or, given a size, plain numbers."""
-        node = nengo.Node(size_in=size or self.algebra.size, label=label)
-        declare = self.declare_input if label.startswith("input") else self.declare_output
-        return declare(node, None if size else self.vocab)
+    @classmethod
+    def neuron_budget(cls, *args: Any, **kwargs: Any) -> Budget:
+        """The default and the least ``n_neurons`` for these arguments. No neuron is allocated."""
+        try:
+            with nengo.Network(seed=0, add_to_container=False):
+                cls(*args, **kwargs, n_neurons=_ASKING)
+        except _BudgetFound as found:
+            return found.args[0]
+        return Budget(0, 0)
+
+    def _port(self, label: str, order: int = 1, numbers: int | None = None) -> nengo.Node:
+        """A port for a signal of some tensor order or, given how many, for plain numbers."""
+        node = nengo.Node(size_in=numbers or self.algebra.signal_size(order), label=label)
+        declare = self.declare_output if label in ("output", "found") else self.declare_input
+        is_symbol = numbers is None and node.size_in == self.algebra.size
+        return declare(node, self.vocab if is_symbol else None)
 
     def _bank(self, label: str, *groups: Group) -> Bank:
         return Bank(groups, self._variant, label)
 
     def _budget(self, n_neurons: int | None, default: int, least: int) -> int:
         """The neurons to use, given the fewest with which the module can work."""
+        if n_neurons is _ASKING:
+            raise _BudgetFound(Budget(default, least))
         if n_neurons is None:
             return default
         return checks.count(n_neurons, f"n_neurons for this {type(self).__name__}", least)

@@ -15,6 +15,7 @@ from spikevsa.populations.bank import Group
 
 PER_PRODUCT = 270  # Default neurons for one real product; nengo-spa's HRR binding has as many.
 LEAST_PER_PRODUCT = 4
+CLOSERS, _CLOSING, _SHUT = 12, targets.ramp(0.4, 0.6, 1.5), 40.0
 _USUAL_PEAK = 6.0  # Random atoms stay below this in every channel.
 
 
@@ -23,19 +24,19 @@ def multiply(
     form: Product,
     ports: Sequence[Any],
     n_neurons: int,
-    symbols: np.ndarray | None = None,
+    examples: Sequence[np.ndarray] = (),
 ) -> None:
     """Compute a product form between three ports, as ab = ((a + b)^2 - (a - b)^2) / 4.
 
-    Channels that the form exposes, or that any of the ``symbols`` overdrives, get a wider range.
+    Channels that the form exposes, or that the ``examples`` of left and right operands overdrive,
+    get a wider range.
     """
     channels = form.left.shape[0]
     peaks = np.zeros(channels)
     peaks[list(form.exposed)] = np.sqrt(form.left.shape[1])
-    for start in range(0, 0 if symbols is None else len(symbols), 256):
-        for side in {form.left, form.right}:
-            values = side(symbols[start : start + 256])  # type: ignore[index]
-            peaks = np.maximum(peaks, np.abs(values).max(axis=0))
+    for side, signals in zip((form.left, form.right), examples, strict=False):
+        for start in range(0, len(signals), 256):
+            peaks = np.maximum(peaks, np.abs(side(signals[start : start + 256])).max(axis=0))
     is_wide = peaks > _USUAL_PEAK
     wide, usual = int(is_wide.sum()), int((~is_wide).sum())
 
@@ -59,6 +60,11 @@ def spreading(size: int, length: float = 1.0) -> Chain:
     return Chain(sparse.eye(size) * np.sqrt(size) / length, scrambling(size))
 
 
+def gathering(size: int, length: float = 1.0) -> Chain:
+    """Undoes `spreading`."""
+    return Chain(scrambling(size).T, sparse.eye(size) * length / np.sqrt(size))
+
+
 def length_neurons(size: int) -> int:
     """The default budget of `measure_length`."""
     return max(40 * size, 4000)
@@ -74,3 +80,27 @@ def measure_length(module: Module, channels: nengo.Node, n_neurons: int) -> neng
     mean = np.full((1, size), 1 / size)
     nengo.Connection(energies.output, result.input, transform=mean, synapse=SYNAPSE)
     return result.output
+
+
+def gate(
+    module: Module, opening: nengo.Node, size: int, n_neurons: int
+) -> tuple[nengo.Node, nengo.Node]:
+    """The input and output of one block of ``size`` channels for each element of ``opening``.
+
+    A block passes channels of about unit variance while its element is 1, and is silent at 0. The
+    neurons that inhibit it are silent while it is open, so they add no noise.
+    """
+    blocks = opening.size_out
+    closers = module._bank("closers", Group(_CLOSING, blocks, CLOSERS))
+    each = (n_neurons - CLOSERS * blocks) // (2 * blocks * size)
+    halves = module._bank("gates", Group(targets.RECTIFIED, 2 * blocks * size, each))
+    nengo.Connection(nengo.Node(np.ones(blocks), label="bias"), closers.input, synapse=None)
+    nengo.Connection(opening, closers.input, transform=-1, synapse=None)
+    owners = np.repeat(np.arange(blocks), 2 * size)
+    connect(closers.output, halves.input, picking(owners, blocks, -_SHUT), synapse=0.002)
+    entrance = nengo.Node(size_in=blocks * size, label="gated input")
+    exit_ = nengo.Node(size_in=blocks * size, label="gated output")
+    both_signs = picking(np.repeat(np.arange(blocks * size), 2), blocks * size, np.tile([1.0, -1.0], blocks * size))
+    connect(entrance, halves.input, both_signs)
+    connect(halves.output, exit_, both_signs.T)
+    return entrance, exit_

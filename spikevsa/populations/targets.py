@@ -1,7 +1,7 @@
 """The scalar functions that populations compute, and the inputs they are designed for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +88,10 @@ def _reciprocal_of_shortfall(x: np.ndarray) -> np.ndarray:
     return np.minimum(1 / np.maximum(length, 0.2) - 1 / LONGEST, (length - 0.02).clip(0) * 30)
 
 
+def _reciprocal(x: np.ndarray) -> np.ndarray:
+    return np.minimum(x / 0.4**2, 1 / np.maximum(x, 0.4))
+
+
 def _identity(x: np.ndarray) -> np.ndarray:
     return x
 
@@ -97,6 +101,9 @@ _ABOUT_ONE = (Bump(1, 0.2, 1),)
 _RANGE, LONGEST = np.geomspace(0.23, 4.3, 13), 6.0  # Lengths of vectors, against their usual one.
 
 IDENTITY = Target(_identity, -1, (Bump(1, 1), Bump(0.1, 0.3), Bump(0.02, 3)), _UNIT, mean_rate=50)
+RECTIFIED = replace(IDENTITY, mirror=0, mean_rate=100, time_above_peak=0.02)
+# 1 / x for elements near +-1. It returns to zero at zero.
+INVERSE = Target(_reciprocal, -1, (Bump(1, 0.12, 1), Bump(0.1, 0.35, 1)), _ABOUT_ONE, 0.5, np.inf, np.inf)
 # One element's part in the squared length of a vector, and the length from their mean.
 ENERGY = Target(np.square, 1, _scales(2), _UNIT)
 ROOT = Target(np.sqrt, 0, tuple(Bump(n**-2, n**2 / 4, n**2) for n in _RANGE), _ABOUT_ONE, 0.3, 200, 0.03)

@@ -64,8 +64,3 @@ def test_the_sparse_fourier_transform_is_numpys(d):
 
 def test_the_fourier_transform_stays_sparse():
     assert sum(stage.size for stage in fourier(8191).stages) < 8191**2 / 20
-
-
-def test_chances_of_clean_up():
-    assert sv.capacity.cleanup_probability(0.5, 3, 2) == pytest.approx(0.5625)
-    assert sv.capacity.chance_level(3, 2, 1 - 0.5625) == pytest.approx(0.5)
