@@ -20,7 +20,9 @@ def timed(function, *args, **kwargs):
 
 def row(*cells):
     """Print one row of a Markdown table."""
-    texts = (f"{c:.3g}" if isinstance(c, float) else f"{c:,}" if type(c) is int else c for c in cells)
+    texts = (
+        f"{c:.3g}" if isinstance(c, float) else f"{c:,}" if type(c) is int else c for c in cells
+    )
     print("| " + " | ".join(map(str, texts)) + " |", flush=True)
 
 

@@ -38,7 +38,10 @@ def conditions():
     a, b = atoms(HRR)
     exact, sides = HRR.bind(a, b), (partial(sv.Bind, HRR, equal(64)), partial(spa.Bind, 64))
     tuned = partial(spa.networks.CircularConvolution, 200, 64, input_magnitude=1.25)
-    row("nengo-spa's radius tuned by hand", *(present(m, a, b).error(exact) for m in (sides[0], tuned)))
+    row(
+        "nengo-spa's radius tuned by hand",
+        *(present(m, a, b).error(exact) for m in (sides[0], tuned)),
+    )
     eighth = partial(sv.Bind, HRR, equal(64, 8)), partial(spa.Bind, 64, neurons_per_dimension=25)
     row("an eighth of the neurons", *(present(m, a, b).error(exact) for m in eighth))
     for length in (0.3, 2, 3, 4):
@@ -60,8 +63,12 @@ def peak_rates():
         with nengo.Network(seed=0) as model:
             model.config[nengo.Ensemble].neuron_type = nengo.LIFRate()
             bind = sv.Bind(algebra, equal(64) if algebra is HRR else 12_800)
-            for x, port in zip(atoms(algebra, 1000), (bind.input_left, bind.input_right), strict=True):
-                nengo.Connection(nengo.Node(nengo.processes.PresentInput(x, 0.001)), port, synapse=None)
+            for x, port in zip(
+                atoms(algebra, 1000), (bind.input_left, bind.input_right), strict=True
+            ):
+                nengo.Connection(
+                    nengo.Node(nengo.processes.PresentInput(x, 0.001)), port, synapse=None
+                )
             probe = nengo.Probe(bind.all_ensembles[0].neurons)
         with sv.Simulator(model) as sim:
             sim.run(1)
@@ -78,7 +85,10 @@ def products():
     a, b = atoms(HRR)
     for label, other in [("unrelated", b), ("equal", a)]:
         exact = (a * other).sum(axis=1)[:, None, None]
-        runs = (present(m, a, other) for m in (partial(sv.Similarity, HRR, 12_800), partial(spa.Compare, 64)))
+        runs = (
+            present(m, a, other)
+            for m in (partial(sv.Similarity, HRR, 12_800), partial(spa.Compare, 64))
+        )
         errors = (float(np.sqrt(np.mean((run.decoded[:, -SCORED:] - exact) ** 2))) for run in runs)
         row(f"Similarity against Compare, {label} vectors (absolute error)", *errors)
 
@@ -93,7 +103,9 @@ def cleanup():
         keys = algebra.random(500 * pairs, seed=rng).reshape(values.shape)
         cues = algebra.unbind(algebra.bundle(algebra.bind(values, keys).swapaxes(0, 1)), keys[:, 0])
         right = values[:, 0]
-        exact = np.mean([(vocab[n] == v).all() for n, v in zip(vocab.cleanup(cues), right, strict=True)])
+        exact = np.mean(
+            [(vocab[n] == v).all() for n, v in zip(vocab.cleanup(cues), right, strict=True)]
+        )
 
         def score(run, right=right):
             return measures.cosine(run.decoded[:, -50:].mean(axis=1), right) > 0.95
@@ -103,10 +115,20 @@ def cleanup():
             times = measures.settling_time(measures.cosine(run.decoded, right[:, None]) > 0.95)
             peer = "-"
             if symbols == 100:
-                wta = partial(spa.WTAAssocMem, 0.1, vocab.spa, mapping=list(vocab), function=lambda x: x > 0)
+                wta = partial(
+                    spa.WTAAssocMem, 0.1, vocab.spa, mapping=list(vocab), function=lambda x: x > 0
+                )
                 peer = float(score(present(wta, length * cues)).mean())
             latency = "{:.0f}, {:.0f}".format(*1000 * np.quantile(times[score(run)], [0.5, 0.95]))
-            row(f"{symbols:,} symbols", pairs, length, float(exact), float(score(run).mean()), latency, peer)
+            row(
+                f"{symbols:,} symbols",
+                pairs,
+                length,
+                float(exact),
+                float(score(run).mean()),
+                latency,
+                peer,
+            )
 
 
 if __name__ == "__main__":

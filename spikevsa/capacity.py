@@ -60,7 +60,7 @@ def dot_products(dimensions: int) -> Scores:
 
 
 def retrieval_scores(dimensions: int, pairs: int) -> tuple[Scores, Scores]:
-    """In MAP-I, an unbound vector's dot product with the right filler, and with an unrelated one."""
+    """In MAP-I, an unbound vector's dot product with the right filler, and with another."""
     n, pairs = checks.count(dimensions, "the dimension"), checks.count(pairs, "pairs")
     return Scores(n, n * (pairs - 1)), Scores(0, n * pairs)
 
@@ -94,9 +94,14 @@ def chance_level(algebra: Algebra, symbols: int, false_alarm: float) -> float:
 
 
 def simulate_recall(
-    algebra: Algebra, pairs: int, symbols: int, queries: int = 2000, seed: int = 0, normalize: bool = True
+    algebra: Algebra,
+    pairs: int,
+    symbols: int,
+    queries: int = 2000,
+    seed: int = 0,
+    normalize: bool = True,
 ) -> float:
-    """The share of right answers in the exact task. BSDC-CDT compares candidate bindings instead."""
+    """The share of right answers in the exact task. BSDC-CDT compares candidate bindings."""
     rng, right, asked = np.random.default_rng(seed), 0.0, 0
     thins = isinstance(algebra, BSDCCDT)
     while asked < checks.count(queries, "queries"):
@@ -104,7 +109,10 @@ def simulate_recall(
         chosen = rng.integers(symbols, size=(pairs, 100 if thins else max(1, 50 // pairs)))
         bundles = algebra.bundle(algebra.bind(fillers[chosen], roles[:, None]), normalize)
         if thins:
-            scores, chosen = algebra.search(bundles, algebra.bind(fillers, roles[0]))[None], chosen[:1]
+            scores, chosen = (
+                algebra.search(bundles, algebra.bind(fillers, roles[0]))[None],
+                chosen[:1],
+            )
         else:
             scores = algebra.search(algebra.unbind(bundles, roles[:, None]), fillers)
         best = scores >= scores.max(axis=-1, keepdims=True) - 1e-12
@@ -137,8 +145,12 @@ def predict_recall(
     cosine *= math.sqrt((sampled + 0.5) / (pairs + 0.5))
     spread *= math.sqrt(reference.size / algebra.size)
     cosines = np.tanh(np.arctanh(min(cosine, 1 - 1e-9)) + spread * _NORMAL)
-    cosines = (cosines + error * _NORMAL[:, None] / math.sqrt(algebra.size) if error else cosines[None])
-    right = cleanup_probability(cosines / math.hypot(1, error), algebra.size, symbols - 1) @ _WEIGHTS
+    cosines = (
+        cosines + error * _NORMAL[:, None] / math.sqrt(algebra.size) if error else cosines[None]
+    )
+    right = (
+        cleanup_probability(cosines / math.hypot(1, error), algebra.size, symbols - 1) @ _WEIGHTS
+    )
     return float(right @ _WEIGHTS if error else right[0])
 
 
@@ -176,7 +188,7 @@ def _sparse_recall(algebra: SparseCode, pairs: int, symbols: int) -> float:
 
 
 def _occupancy(places: int, each: int, draws: int) -> np.ndarray:
-    """The distribution of the places filled by ``draws`` random sets of ``each``, as a rounded normal."""
+    """How many places ``draws`` random sets of ``each`` fill, as a rounded normal distribution."""
     empty = (1 - each / places) ** draws
     both = max(0.0, (1 - each / places) * (1 - each / max(places - 1, 1))) ** draws
     variance = places * empty + places * (places - 1) * both - (places * empty) ** 2
@@ -199,16 +211,33 @@ def _simulated(algebra: Algebra, pairs: int, symbols: int) -> float:
     return simulate_recall(algebra, pairs, symbols, queries=3000)
 
 
+def _root(name: str) -> int:
+    return 2 if algebras.algebra(name, 16).name in ("vtb", "tvtb", "bsdc-seg") else 1
+
+
+def allowed_dimensions(name: str, least: int) -> int:
+    """The first dimension from ``least`` on that suits an algebra: a square, for some."""
+    return (math.isqrt(least - 1) + 1) ** 2 if _root(name) == 2 else least
+
+
 def least_dimensions(
-    name: str, pairs: int, symbols: int, recall: float = 0.99, error: float = 0.0, normalize: bool = True
+    name: str,
+    pairs: int,
+    symbols: int,
+    recall: float = 0.99,
+    error: float = 0.0,
+    normalize: bool = True,
 ) -> int:
-    """The least dimension that the algebra allows and at which `predict_recall` reaches ``recall``."""
+    """The least dimension of the algebra at which `predict_recall` reaches ``recall``."""
     checks.probability(recall, "recall")
-    power = 2 if algebras.algebra(name, 16).name in ("vtb", "tvtb", "bsdc-seg") else 1
+    power = _root(name)
     precision = 16 if name.lower() in ("tpr", "bsdc-cdt") else _LARGEST  # Simulations are slow.
 
     def enough(root: int) -> bool:
-        return predict_recall(algebras.algebra(name, root**power), pairs, symbols, error, normalize) >= recall
+        return (
+            predict_recall(algebras.algebra(name, root**power), pairs, symbols, error, normalize)
+            >= recall
+        )
 
     low, high = 1, 2
     while not enough(high):

@@ -1,100 +1,135 @@
 """The ``spikevsa`` command: arguments and printing. Imports wait until a command needs them."""
 
+import argparse
 import json
 import sys
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
 
-import typer
-from typer import Argument, Option
+from spikevsa.text import shorten
 
-app = typer.Typer(
-    help="Vector Symbolic Architectures in spiking neurons, beside an exact twin.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-AlgebraName = Annotated[str, Option("--algebra", help="The algebra, such as hrr or map-i.")]
-Dimensions = Annotated[int | None, Option(help="By default, enough for 99.9% exact recall.")]
-Seed = Annotated[int, Option(help="Fixes the vectors, the neurons and any sampling.")]
-FigurePath = Annotated[Path, Option("--figure", help="Where to save the figure.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Device = Annotated[str, Option(help="cpu or cuda.")]
 _SHOWN = 10
+Result = tuple[dict[str, Any], str]  # For --json, and for people.
 
 
-@app.command()
-def demo(
-    algebra: AlgebraName = "hrr",
-    dimensions: Dimensions = None,
-    seed: Seed = 0,
-    figure: FigurePath = Path("spikevsa-demo.png"),
-    as_json: Json = False,
-) -> None:
+def demo(**options: Any) -> Result:
     """Store "Alex likes chocolate" in spikes, and ask for each word."""
     from spikevsa.experiments.recall import SENTENCE
 
-    _recall([SENTENCE], figure, as_json, algebra=algebra, dimensions=dimensions, seed=seed)
+    return _recall([SENTENCE], **options)
 
 
-@app.command()
-def recall(
-    table: Annotated[Path, Argument(help="A CSV file: rows are records, columns are roles.")],
-    algebra: AlgebraName = "hrr",
-    dimensions: Dimensions = None,
-    queries: Annotated[int, Option(help="How many cells to ask for, at most.")] = 200,
-    seed: Seed = 0,
-    device: Device = "cpu",
-    figure: FigurePath = Path("spikevsa-recall.png"),
-    as_json: Json = False,
-) -> None:
+def recall(table: str, **options: Any) -> Result:
     """Store each row of a table in spikes, and ask for a sample of its cells."""
     from spikevsa.experiments.tables import read_table
 
-    options = {"algebra": algebra, "dimensions": dimensions, "queries": queries, "seed": seed}
-    _recall(read_table(table), figure, as_json, device=device, **options)
+    return _recall(read_table(table), **options)
 
 
-def _recall(records: Sequence[Mapping[str, str]], figure: Path, as_json: bool, **options: Any) -> None:
-    from spikevsa.experiments import plots, recall
+def _recall(records: Sequence[Mapping[str, str]], figure: str, **options: Any) -> Result:
+    from spikevsa.experiments import recall
+    from spikevsa.figures import check_destination
 
-    plots.check_destination(figure)
+    check_destination(figure)
     result = recall.recall(records, progress=sys.stderr.isatty(), **options)
-    plots.save_figure(plots.plot_recall(result), figure)
-    summary = result.summary()
-    if as_json:
-        answers = [answer._asdict() for answer in result.answers]
-        print(json.dumps({**summary, "figure": str(figure), "answers": answers}))
-        return
+    result.plot().save(figure)
+    summary = {**result.summary(), "figure": figure}
     rows = [("row", "role", "stored", "exact", "spiking", "error")]
     for a in sorted(result.answers, key=lambda a: a.exact == a.spiking == a.filler)[:_SHOWN]:
-        rows.append((str(a.record + 1), a.role, a.filler, a.exact, a.spiking or "-", f"{a.error:.3f}"))
-    _print_table([[plots.shorten(cell) for cell in row] for row in rows])
+        rows.append(
+            (str(a.record + 1), a.role, a.filler, a.exact, a.spiking or "-", f"{a.error:.3f}")
+        )
+    text = _table(rows)
     if len(result.answers) > _SHOWN:
-        print(f"... and {len(result.answers) - _SHOWN} more; any wrong answers come first")
-    print(
-        "\n{algebra}, d = {dimensions}, {queries} queries\n"
+        text += f"\n... and {len(result.answers) - _SHOWN} more; any wrong answers come first"
+    text += (
+        "\n\n{algebra}, d = {dimensions}, {queries} queries\n"
         "accuracy  exact {exact_accuracy:.1%}, spiking {spiking_accuracy:.1%}\n"
-        "error     {error:.3f} (the neurons' unbound vector against its exact twin)\n"
+        "error     algebra's cross-talk {crosstalk:.3f}, neurons {error:.3f} (before clean-up)\n"
         "neurons   {neurons:,}, which fired {spikes:,} spikes at {mean_rate:.0f} Hz\n"
-        "latency   {latency:.3f} s".format(**summary)
-    )
-    print(f"figure    {figure}")
+        "latency   {latency:.3f} s\n"
+        "figure    {figure}"
+    ).format(**summary)
+    return summary | {"answers": [answer._asdict() for answer in result.answers]}, text
 
 
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+def capacity(algebra: list[str], **options: Any) -> Result:
+    """Say how many dimensions and neurons it takes to recall some pairs."""
+    from spikevsa.experiments.sizing import requirements
+
+    answers = [requirements(name, **options) for name in algebra]
+    rows = [["algebra", "dimensions", "exact", "spiking", *answers[0]["modules"], "all neurons"]]
+    for a in answers:
+        counts = (f"{count:,}" for count in [*a["modules"].values(), a["neurons"]])
+        recalls = f"{a['exact_recall']:.1%}", f"{a['spiking_recall']:.1%}"
+        rows.append([a["algebra"], f"{a['dimensions']:,}", *recalls, *counts])
+    title = "Recall of {pairs:,} pairs among {symbols:,} symbols, and default neurons:\n"
+    return answers[0] | {"algebras": answers}, title.format(**answers[0]) + _table(rows)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[shorten(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see --help\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Vector Symbolic Architectures in spiking neurons, beside an exact twin."
+    parser = _Parser(prog="spikevsa", description=about)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(function: Callable[..., Result]) -> Callable[..., Any]:
+        own = commands.add_parser(
+            function.__name__, help=function.__doc__, description=function.__doc__
+        )
+        own.set_defaults(run=function)
+        own.add_argument("--json", action="store_true", help="print one JSON object, nothing else")
+
+        def add(name: str, default: Any, text: str, kind: Any = None, **more: Any) -> None:
+            if isinstance(default, list):
+                more, shown = {"nargs": "+"}, " ".join(map(str, default))
+            else:
+                shown = default
+            text += "" if shown in (None, "") else f" (default: {shown})"
+            own.add_argument(name, default=default, type=kind, help=text, **more)
+
+        return add
+
+    for function in (demo, recall):
+        add = command(function)
+        if function is recall:
+            add("table", None, "a CSV file: rows are records, and columns are roles")
+            add("--queries", 100, "how many cells to ask for, at most", int)
+            add("--device", "cpu", "cpu or cuda")
+        add("--algebra", "hrr", "any algebra that can unbind, such as map-i")
+        add("--dimensions", None, "by default, enough for 99.9%% recall", int)
+        add("--seed", 0, "fixes the vectors, the neurons and any sampling", int)
+        add("--figure", f"spikevsa-{function.__name__}.png", "where to save the figure")
+
+    add = command(capacity)
+    add("--algebra", ["hrr"], "one or more algebras")
+    add("--pairs", 8, "role-filler pairs in one bundle", int)
+    add("--symbols", 1000, "fillers to choose among", int)
+    add("--recall", 0.99, "the wanted share of right answers", float)
+    add("--dimensions", None, "predict the recall at this dimension instead", int)
+    add("--error", 0.1, "the neurons' relative error on the unbound vector", float)
+    return parser
 
 
 def main() -> None:
     """Run the command line. A user's mistake ends it with one line."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    options = vars(_parser().parse_args(sys.argv[1:] or ["--help"]))
+    run, as_json = options.pop("run"), options.pop("json")
     try:
-        app(prog_name="spikevsa")
+        data, text = run(**options)
     except (ValueError, OSError, MemoryError) as error:
         sys.exit(f"spikevsa: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    print(json.dumps(data) if as_json else text)

@@ -1,11 +1,21 @@
 """The measures behind every figure that spikevsa reports."""
 
+from typing import Any, NamedTuple
+
 import nengo
 import numpy as np
 
 from spikevsa.algebras.vectors import cosine
 
-__all__ = ["READOUT", "cosine", "error", "relative_error", "settling_time", "spike_counter"]
+__all__ = [
+    "READOUT",
+    "cosine",
+    "error",
+    "relative_error",
+    "settling_time",
+    "spike_counter",
+    "wiring",
+]
 
 READOUT = 0.01  # Seconds: the lowpass through which outputs are read.
 
@@ -36,3 +46,37 @@ def spike_counter(network: nengo.Network, dt: float = 0.001) -> nengo.Node:
             weights = np.full((1, ensemble.n_neurons), each)
             nengo.Connection(ensemble.neurons, counter, transform=weights, synapse=None)
     return counter
+
+
+class Wiring(NamedTuple):
+    """A network's weights that are not zero, in Nengo's factored form."""
+
+    neurons: int
+    from_neurons: int  # Decoders: used when their neuron spikes.
+    graded: int  # Encoders and linear maps: used in every time step.
+
+    def events(self, spikes: float, steps: float) -> float:
+        """Synaptic events: how often any weight is used, given each neuron the mean fan-out."""
+        return spikes * self.from_neurons / max(self.neurons, 1) + steps * self.graded
+
+
+def wiring(network: nengo.Network) -> Wiring:
+    """Count the weights of the connections in a network."""
+    from_neurons = graded = 0
+    encoded = set()
+    for connection in network.all_connections:
+        weights = getattr(connection.transform, "init", ())
+        if isinstance(weights, nengo.dists.Distribution):
+            weights = np.ones(connection.transform.init_shape)
+        count: Any = connection.size_out if np.ndim(weights) == 0 else 0
+        count = weights.nnz if hasattr(weights, "nnz") else count or np.count_nonzero(weights)
+        if isinstance(connection.pre_obj, nengo.Ensemble):
+            from_neurons += connection.pre_obj.n_neurons * connection.size_out
+        elif isinstance(connection.pre_obj, nengo.ensemble.Neurons):
+            from_neurons += count or connection.size_out
+        else:
+            graded += count
+        if isinstance(connection.post_obj, nengo.Ensemble):
+            encoded.add(connection.post_obj)
+    graded += sum(ensemble.n_neurons * ensemble.dimensions for ensemble in encoded)
+    return Wiring(network.n_neurons, int(from_neurons), int(graded))

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from spikevsa import algebras, checks
 from spikevsa.algebras.base import Algebra
+from spikevsa.algebras.symbolic import symbolic
 from spikevsa.files import PathLike, replacing
 
 if TYPE_CHECKING:
@@ -60,7 +61,8 @@ class Vocabulary(Mapping[str, np.ndarray]):
         self.seed = checks.count(seed, "the seed", least=0)
         self._rows: dict[str, int] = {}
         self._store = np.zeros((0, algebra.dimensions), algebra.dtype)
-        self.add(*names, vectors=list(names.values()) if isinstance(names, Mapping) else None)
+        given: Any = list(names.values()) if isinstance(names, Mapping) else None
+        self.add(*names, vectors=given)
 
     def add(self, *names: str, vectors: ArrayLike | None = None) -> None:
         """Add symbols, with random vectors or with those given. On an error, none is added.
@@ -135,11 +137,19 @@ class Vocabulary(Mapping[str, np.ndarray]):
 
     def cleanup(self, noisy: ArrayLike) -> Any:
         """The name nearest to a vector, or nested lists of names for a batch."""
-        if not self:
-            raise ValueError("an empty vocabulary has no nearest symbol")
-        nearest = self.similarities(noisy).argmax(axis=-1)
+        nearest = self._nearest(noisy)
         names = np.array(list(self), object)[nearest]
         return names.tolist() if nearest.ndim else names
+
+    @symbolic
+    def nearest(self, noisy: ArrayLike) -> np.ndarray:
+        """The vector of the symbol that `cleanup` names. In a circuit, a forced clean-up."""
+        return self.vectors[self._nearest(noisy)]
+
+    def _nearest(self, noisy: ArrayLike) -> np.ndarray:
+        if not self:
+            raise ValueError("an empty vocabulary has no nearest symbol")
+        return self.similarities(noisy).argmax(axis=-1)
 
     @cached_property
     def spa(self) -> "SpaVocabulary":
@@ -184,5 +194,6 @@ class Vocabulary(Mapping[str, np.ndarray]):
 
 
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError,
+    zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, TypeError, ValueError,
+    RuntimeError,
 )  # fmt: skip

@@ -6,7 +6,7 @@ import pytest
 
 from spikevsa.experiments.tables import read_table
 
-CLEAN = "name,capital,code\nFrance,Paris,FR\nNamibia,Windhoek,NA\nCuraçao,,\"C,W\"\n"
+CLEAN = 'name,capital,code\nFrance,Paris,FR\nNamibia,Windhoek,NA\nCuraçao,,"C,W"\n'
 RECORDS = [
     {"name": "France", "capital": "Paris", "code": "FR"},
     {"name": "Namibia", "capital": "Windhoek", "code": "NA"},

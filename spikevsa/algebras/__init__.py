@@ -13,7 +13,8 @@ from spikevsa.algebras.matrices import MBAT, TPR, TVTB, VTB
 from spikevsa.algebras.sparse import BSDCCDT, BSDCS, BSDCSEG
 
 __all__ = [
-    "ALGEBRAS", "Algebra", "Chain", "Product", "Saturation", "UnsupportedError", "algebra", "construct",
+    "ALGEBRAS", "Algebra", "Chain", "Product", "Saturation", "UnsupportedError", "algebra",
+    "construct",
 ]  # fmt: skip
 
 _KINDS = HRR, FHRR, MAPI, MAPB, MAPC, HLB, VTB, TVTB, MBAT, TPR, BSC, BSDCS, BSDCSEG, BSDCCDT

@@ -11,6 +11,7 @@ from spikevsa import checks
 from spikevsa.algebras import vectors
 from spikevsa.algebras.forms import Form, Product, Saturation, Thinning
 from spikevsa.algebras.maps import Matrix, picking
+from spikevsa.algebras.symbolic import symbolic
 from spikevsa.algebras.vectors import finite
 
 Seed = int | np.random.Generator | None
@@ -26,7 +27,8 @@ class Algebra(ABC):
 
     Vectors lie along the last axis, and leading axes broadcast as in numpy. ``seed`` fixes the
     algebra's own random choices: its braids and its ties. ``commutative=False`` gives Plate's
-    variant of a commutative algebra, which permutes the value before binding it.
+    variant of a commutative algebra, which permutes the value before binding it. Given a circuit
+    expression in place of a vector, an operation returns an expression.
 
     A subclass needs only `name`, `_sample` and `_form`. The other underscored methods are there to
     be overridden where the algebra has something faster, or something more.
@@ -72,22 +74,26 @@ class Algebra(ABC):
         atoms = self._sample(np.random.default_rng(seed), shape)
         return self._make_unitary(atoms) if unitary else atoms
 
+    @symbolic
     def bind(self, value: ArrayLike, key: ArrayLike) -> np.ndarray:
         """A vector unlike both, from which `unbind` with the key recovers the value."""
         value = self._twist(self._take(value, "value"))
         return finite(self._bind(value, self._take(key, "key")))
 
+    @symbolic
     def unbind(self, bound: ArrayLike, key: ArrayLike, exact: bool = False) -> np.ndarray:
         """Undo `bind`. The exact inverse is lossless for one pair, but amplifies any noise."""
         bound, key = self._take(bound, "bound vector"), self._take(key, "key")
         value = self._exact_unbind(bound, key) if exact else self._unbind(bound, key)
         return self._twist(finite(value), -1)
 
+    @symbolic
     def recover_key(self, bound: ArrayLike, value: ArrayLike) -> np.ndarray:
         """Roughly the key with which the value was bound. For commutative binding, `unbind`."""
         value = self._twist(self._take(value, "value"))
         return finite(self._recover_key(self._take(bound, "bound vector"), value))
 
+    @symbolic
     def inverse(self, key: ArrayLike, exact: bool = False) -> np.ndarray:
         """The key that undoes binding with ``key``."""
         if self.twisted:
@@ -95,14 +101,16 @@ class Algebra(ABC):
         key = self.check(key, "key")
         return self._exact_inverse(key) if exact else self._inverse(key)
 
+    @symbolic
     def bundle(self, vectors: ArrayLike, normalize: bool = True) -> np.ndarray:
-        """Superpose along the first axis, with the algebra's own normalisation or as a plain sum."""
+        """Superpose along the first axis, with the algebra's normalisation or as a plain sum."""
         parts = self._take(vectors, "bundle")
         if parts.ndim < 2:
             raise ValueError("bundle takes a stack of vectors, not a single one")
         total = finite(self._sum(parts))
         return self._saturate(total, parts) if normalize else total
 
+    @symbolic
     def remove(self, bundle: ArrayLike, item: ArrayLike, normalized: bool = True) -> np.ndarray:
         """Take an item out of a bundle: exactly from a plain sum, roughly from a normalised one."""
         whole, part = self.to_signal(bundle), self.to_signal(item)
@@ -112,9 +120,15 @@ class Algebra(ABC):
             part = vectors.unit(part) * vectors.dot(whole, vectors.unit(part))[..., None]
         return self.from_signal(whole - part)
 
+    @symbolic
     def similarity(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
         """The cosine between two vectors' signals: 1 if they are equal, and 0 if one is zero."""
         return finite(vectors.cosine(self._direction(a), self._direction(b)))
+
+    @symbolic
+    def dot(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
+        """The dot product of two vectors' signals, which counts an atom in a plain sum."""
+        return vectors.dot(self.to_signal(a), self.to_signal(b))
 
     def search(self, queries: ArrayLike, items: ArrayLike) -> np.ndarray:
         """The `similarity` of each query to each of a stack of items: shape (..., items)."""
@@ -123,11 +137,13 @@ class Algebra(ABC):
         scores /= vectors.lengths(items)
         return finite(scores)
 
+    @symbolic
     def braid(self, x: ArrayLike, times: int = 1, which: int = 0) -> np.ndarray:
         """Apply the ``which``-th random permutation some number of times; negative undoes it."""
         x = self.check(x)
         return np.take(x, self._permutation(x.shape[-1], times, which), axis=-1)
 
+    @symbolic
     def power(self, x: ArrayLike, exponent: ArrayLike) -> np.ndarray:
         """``x`` bound with itself ``exponent`` times, which may be fractional where defined."""
         if self.twisted:
@@ -257,7 +273,10 @@ class Algebra(ABC):
         size = np.abs(total)
         ties = size < 1e-9
         if ties.any():
-            total, size = np.where(ties, vectors.tie_signs(parts, total, self.seed), total), size + ties
+            total, size = (
+                np.where(ties, vectors.tie_signs(parts, total, self.seed), total),
+                size + ties,
+            )
         return np.sign(total) if self.saturation is Saturation.SIGN else total / size
 
     def _take(self, x: ArrayLike, what: str = "vector") -> np.ndarray:

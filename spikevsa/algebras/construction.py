@@ -50,14 +50,18 @@ def construct(
     """
     if ring not in RINGS:
         raise ValueError(f"unknown ring {ring!r}; choose one of {', '.join(RINGS)}")
-    labels = list(indices) if isinstance(indices, Iterable) else range(checks.count(indices, "indices"))
+    labels = (
+        list(indices) if isinstance(indices, Iterable) else range(checks.count(indices, "indices"))
+    )
     d = checks.count(len(labels), "the number of indices")
     if rule == "diagonal":
         return _Constructed(d, ring, np.tile(np.arange(d), (3, 1)), name, seed)
     if d > _MOST_INDICES:
         raise ValueError(f"a rule on pairs takes at most {_MOST_INDICES:,} indices, not {d:,}")
     if rule == "pairs":
-        return _Constructed(d, ring, np.array([*np.divmod(np.arange(d * d), d), np.arange(d * d)]), name, seed)
+        return _Constructed(
+            d, ring, np.array([*np.divmod(np.arange(d * d), d), np.arange(d * d)]), name, seed
+        )
     if not callable(rule):
         raise ValueError(f"the rule must be 'diagonal', 'pairs' or a function, not {rule!r}")
     places, terms = {label: place for place, label in enumerate(labels)}, []
@@ -82,7 +86,9 @@ class _Constructed(Algebra):
         self.dtype = complex if ring == "complex" else float
         self._parts = 2 if ring == "complex" else 1  # Real numbers in a value.
         self._sizes = d, d, max(d, int(terms[2].max()) + 1)
-        self.commutative = np.array_equal(np.unique(terms, axis=1), np.unique(terms[[1, 0, 2]], axis=1))
+        self.commutative = np.array_equal(
+            np.unique(terms, axis=1), np.unique(terms[[1, 0, 2]], axis=1)
+        )
         self._fingerprint = zlib.crc32(terms.astype("<i8").tobytes())
         # The modulus of an atom's elements for which binding keeps that modulus, on average.
         self._modulus = (self._sizes[2] / terms.shape[1]) ** 0.5
@@ -104,17 +110,25 @@ class _Constructed(Algebra):
 
     def from_signal(self, signal: ArrayLike) -> np.ndarray:
         size = self.signal_size(1 if np.shape(signal)[-1:] == (self.size,) else 2)
-        real, *imaginary = np.split(vectors.as_vectors(signal, size, "signal"), self._parts, axis=-1)
+        real, *imaginary = np.split(
+            vectors.as_vectors(signal, size, "signal"), self._parts, axis=-1
+        )
         x = (real + 1j * imaginary[0] if imaginary else real) * np.sqrt(real.shape[-1])
         return (1 - x) / 2 if self.ring == "gf2" else x * self._modulus
 
     def braiding(self, times: int = 1, which: int = 0, order: int = 1) -> Matrix:
         size = self.signal_size(order) // self._parts
-        return Chain(picking(self._permutation(size, times, which), size)).repeated(self._parts).stages[0]
+        return (
+            Chain(picking(self._permutation(size, times, which), size))
+            .repeated(self._parts)
+            .stages[0]
+        )
 
     def _take(self, x: ArrayLike, what: str = "vector") -> np.ndarray:
         size = self._sizes[2 if np.shape(x)[-1:] == self._sizes[2:] else 0]
-        return vectors.numbers(x, size, what, "biufc" if self._parts == 2 else "biuf").astype(self.dtype)
+        return vectors.numbers(x, size, what, "biufc" if self._parts == 2 else "biuf").astype(
+            self.dtype
+        )
 
     def _direction(self, x: ArrayLike) -> np.ndarray:
         return self.to_signal(x)
@@ -159,4 +173,8 @@ class _Constructed(Algebra):
         project, combine = complex_products(n)
         left, right, back = (Chain(Chain(picker).repeated(2), pairing(n)) for picker in pickers)
         project = project * np.sqrt(2 * d)
-        return Product(Chain(left, project), Chain(right, project), Chain(combine, back.T, scaling(2 * out, gain)))
+        return Product(
+            Chain(left, project),
+            Chain(right, project),
+            Chain(combine, back.T, scaling(2 * out, gain)),
+        )

@@ -11,6 +11,7 @@ from spikevsa.algebras import vectors
 from spikevsa.algebras.base import Algebra
 from spikevsa.algebras.forms import Form, Product, Saturation
 from spikevsa.algebras.maps import Chain, scaling
+from spikevsa.algebras.symbolic import symbolic
 
 
 class MAPI(Algebra):
@@ -125,6 +126,7 @@ class BSC(MAPI):
     def from_signal(self, signal: ArrayLike) -> np.ndarray:
         return (1 - super().from_signal(signal)) / 2
 
+    @symbolic
     def similarity(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
         a, b = self._take(a), self._take(b)
         if a.dtype == b.dtype == np.int8:
@@ -136,7 +138,9 @@ class BSC(MAPI):
         if not queries.dtype == items.dtype == np.int8:
             return super().search(queries, items)
         packed = _pack(items)
-        distances = [_distance(query, packed) for query in _pack(queries.reshape(-1, self.dimensions))]
+        distances = [
+            _distance(query, packed) for query in _pack(queries.reshape(-1, self.dimensions))
+        ]
         return 1 - np.reshape(distances, (*queries.shape[:-1], len(items))) * (2 / self.dimensions)
 
     def _take(self, x: ArrayLike, what: str = "vector") -> np.ndarray:
@@ -162,7 +166,10 @@ class BSC(MAPI):
 
     def _sum(self, parts: np.ndarray) -> np.ndarray:
         small = np.int16 if len(parts) < 2**15 else int
-        return parts.sum(axis=0, dtype=small if parts.dtype == np.int8 else None) - (len(parts) - 1) / 2
+        return (
+            parts.sum(axis=0, dtype=small if parts.dtype == np.int8 else None)
+            - (len(parts) - 1) / 2
+        )
 
     def _saturate(self, total: np.ndarray, parts: np.ndarray) -> np.ndarray:
         return (super()._saturate(total - 0.5, parts) > 0).view(np.int8)

@@ -80,4 +80,6 @@ class FHRR(Algebra):
         d = self.dimensions
         project, combine = complex_products(d)
         channels = Chain(pairing(d), project * np.sqrt(2 * d))
-        return Product(channels, channels, Chain(combine, pairing(d).T, scaling(2 * d, self.scale / 2)))
+        return Product(
+            channels, channels, Chain(combine, pairing(d).T, scaling(2 * d, self.scale / 2))
+        )

@@ -68,7 +68,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Thinning:
-    """``z AND (context @ z > 0)`` for ``z = a OR b``, on bits whose signal is ``scale`` times them."""
+    """``z AND (context @ z > 0)`` for ``z = a OR b``, on bits with the signal ``scale``."""
 
     context: Matrix
     scale: float

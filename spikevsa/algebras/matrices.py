@@ -24,7 +24,7 @@ class _Gaussian(Algebra):
 
 
 class TVTB(_Gaussian):
-    """Transposed Vector-derived Tensor Binding: Z = sqrt(s) X Y, on vectors read as s by s matrices."""
+    """Transposed Vector-derived Tensor Binding: Z = sqrt(s) X Y, on vectors as s by s matrices."""
 
     name = "tvtb"
 
@@ -59,7 +59,9 @@ class TVTB(_Gaussian):
         return self._multiply(self._matrix(bound), self._map(key).swapaxes(-1, -2))
 
     def _recover_key(self, bound: np.ndarray, value: np.ndarray) -> np.ndarray:
-        return self._vector(self._map(self._multiply(self._matrix(value).swapaxes(-1, -2), self._matrix(bound))))
+        return self._vector(
+            self._map(self._multiply(self._matrix(value).swapaxes(-1, -2), self._matrix(bound)))
+        )
 
     def _inverse(self, key: np.ndarray) -> np.ndarray:
         return self._vector(self._matrix(key).swapaxes(-1, -2)).copy()
@@ -80,7 +82,9 @@ class TVTB(_Gaussian):
                 return np.eye(self.side).ravel() / math.sqrt(self.side)
             rest = fractional_matrix_power(math.sqrt(self.side) * self._map(x), times - 1)
             if np.abs(rest.imag).max() > 1e-6:
-                raise ValueError("this base has no real fractional power; sample one with unitary=True")
+                raise ValueError(
+                    "this base has no real fractional power; sample one with unitary=True"
+                )
             return self._vector(self._matrix(x) @ rest.real)
 
         return np.vectorize(one, signature="(d),(1)->(d)")(x, exponent)
@@ -124,7 +128,9 @@ class MBAT(_Gaussian):
         pattern = np.packbits(vectors.finite(key, "key") > 0).tobytes()
         rng = np.random.default_rng([self.seed, int.from_bytes(hashlib.sha256(pattern).digest())])
         d, transform = self.dimensions, fourier(self.dimensions)
-        first, second, third = (Chain(picking(rng.permutation(d), d, vectors.signs(rng, (d,)))) for _ in range(3))
+        first, second, third = (
+            Chain(picking(rng.permutation(d), d, vectors.signs(rng, (d,)))) for _ in range(3)
+        )
         return [first, transform, second, transform.T, third]
 
     def _apply(self, x: np.ndarray, key: np.ndarray, forward: bool) -> np.ndarray:
@@ -188,7 +194,10 @@ class TPR(Algebra):
         return vectors.signs(rng, shape)
 
     def _bind(self, value: np.ndarray, key: np.ndarray) -> np.ndarray:
-        batch, size = np.broadcast_shapes(value.shape[:-1], key.shape[:-1]), value.shape[-1] * key.shape[-1]
+        batch, size = (
+            np.broadcast_shapes(value.shape[:-1], key.shape[:-1]),
+            value.shape[-1] * key.shape[-1],
+        )
         checks.memory(9 * math.prod(batch) * size, f"a tensor product of {size:,} elements")
         return (value[..., :, None] * key[..., None, :]).reshape(*batch, size)
 

@@ -89,7 +89,9 @@ class BSDCS(SparseCode):
 
     def _form(self) -> Selection:
         d = self.dimensions
-        return Selection(lambda key: Chain(picking((np.arange(d) - self.shift(key / self.scale)) % d, d)))
+        return Selection(
+            lambda key: Chain(picking((np.arange(d) - self.shift(key / self.scale)) % d, d))
+        )
 
 
 class BSDCSEG(SparseCode):
@@ -158,7 +160,9 @@ class BSDCSEG(SparseCode):
         """Move whole segments, and shuffle inside each."""
         rng = np.random.RandomState([self.seed % 2**32, which, 1])
         inside = np.argsort(rng.rand(self.segments, self.length))
-        step = (super()._permutation(self.segments, 1, which)[:, None] * self.length + inside).ravel()
+        step = (
+            super()._permutation(self.segments, 1, which)[:, None] * self.length + inside
+        ).ravel()
         step, result = np.argsort(step) if times < 0 else step, np.arange(size)
         for bit in f"{abs(times):b}":
             result = result[result][step] if bit == "1" else result[result]
@@ -168,7 +172,12 @@ class BSDCSEG(SparseCode):
         one, n, d = convolution(self.length), self.segments, self.dimensions
         channels = Chain(scaling(d, 1 / self.scale), one.left.repeated(n))
         exposed = tuple(range(one.exposed[0], channels.shape[0], one.left.shape[0]))
-        return Product(channels, channels, Chain(one.output.repeated(n), scaling(d, self.scale)), exposed=exposed)
+        return Product(
+            channels,
+            channels,
+            Chain(one.output.repeated(n), scaling(d, self.scale)),
+            exposed=exposed,
+        )
 
 
 class BSDCCDT(SparseCode):
@@ -202,7 +211,9 @@ class BSDCCDT(SparseCode):
 def _roll(x: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """Roll each vector by its own shift, by picking a window of the vector written twice."""
     size, batch = x.shape[-1], np.broadcast_shapes(x.shape[:-1], shifts.shape)
-    windows = np.lib.stride_tricks.sliding_window_view(np.concatenate([x, x], axis=-1), size, axis=-1)
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.concatenate([x, x], axis=-1), size, axis=-1
+    )
     windows = np.broadcast_to(windows, (*batch, size + 1, size))
     return np.array(windows[(*np.indices(batch, sparse=True), -shifts % size)])
 

@@ -75,7 +75,11 @@ def tie_signs(parts: np.ndarray, total: np.ndarray, seed: int) -> np.ndarray:
         weights = _mix(np.arange(1, x.shape[-1] + 1, dtype=np.uint64))
         return _mix(((x.real > 0) * weights).sum(axis=-1, keepdims=True, dtype=np.uint64))
 
-    key = digest(total) + digest(parts[..., :64]).sum(axis=0) + _mix(np.array([seed % 2**64], np.uint64))
+    key = (
+        digest(total)
+        + digest(parts[..., :64]).sum(axis=0)
+        + _mix(np.array([seed % 2**64], np.uint64))
+    )
     words = _mix(key + np.arange(-(-total.shape[-1] // 64), dtype=np.uint64))
     bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=-1, count=total.shape[-1])
     return 1 - 2 * bits.view(np.int8)

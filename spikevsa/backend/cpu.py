@@ -29,7 +29,8 @@ class CpuEngine(Engine):
         useful = int(max(totals, default=0) // _WORTH_A_THREAD)
         threads = max(1, min(threads or numba.config.NUMBA_NUM_THREADS, useful))
 
-        stages, tasks = [], []
+        stages = []
+        tasks: list[tuple[int, int, int]] = []
         for stage, parts, total in zip(plan.stages, work, totals, strict=True):
             shared = threads > 1 and total >= 2 * _WORTH_A_THREAD
             new = _split(parts, threads if shared else 1, total / trials)

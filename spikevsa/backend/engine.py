@@ -28,7 +28,9 @@ class Engine:
     def __init__(self, plan: Plan, trials: int, steps_per_call: int, counters: int = 0) -> None:
         needed = trials * (plan.initial.nbytes + 2 * plan.n_states * plan.dtype.itemsize + 4096)
         if trials > 1 and needed > (free := psutil.virtual_memory().available):
-            raise MemoryError(f"{trials:,} trials need {needed / 1e9:,.1f} GB; {free / 1e9:,.1f} GB is free")
+            raise MemoryError(
+                f"{trials:,} trials need {needed / 1e9:,.1f} GB; {free / 1e9:,.1f} GB is free"
+            )
         self.plan = plan
         self.control = np.zeros(CLAIMS + counters, np.int64)
         self.arena = np.tile(plan.initial, (trials, 1))

@@ -33,7 +33,9 @@ class _Wiring:
 
     signal: Signal
     weights: np.ndarray  # (connections, neurons)
-    elements: np.ndarray | None = None  # Of the signal, in the same shape; None means all, in order.
+    elements: np.ndarray | None = (
+        None  # Of the signal, in the same shape; None means all, in order.
+    )
     cuts: Any = ()  # The neurons at which the elements change.
 
 
@@ -119,7 +121,9 @@ class Fusion:
         if type(op) is Copy and not (op.src_slice is op.dst_slice is None):
             return None
         source = op.reads[-1]
-        if source.shape != target.shape or not (usage.is_private(source) and usage.is_affine(source)):
+        if source.shape != target.shape or not (
+            usage.is_private(source) and usage.is_affine(source)
+        ):
             return None
         replaced = [op, *usage.setters[source]]
         traced = [self._trace(feeder, source) for feeder in usage.incrementers[source]]

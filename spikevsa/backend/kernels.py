@@ -13,11 +13,29 @@ from numba import uintp
 
 from spikevsa.backend import equations
 from spikevsa.backend.fusion import (
-    CURRENT, INPUT, KIND, N_IN, N_OUT, OUTPUT, SIZE, SPIKES, STATE, TYPE, WEIGHTS,
+    CURRENT,
+    INPUT,
+    KIND,
+    N_IN,
+    N_OUT,
+    OUTPUT,
+    SIZE,
+    SPIKES,
+    STATE,
+    TYPE,
+    WEIGHTS,
 )
 from spikevsa.backend.jit import cached
 from spikevsa.backend.lanes import (
-    WIDTH, atomic_add, atomic_max, atomic_read, atomic_swap, load, store, total, zeros,
+    WIDTH,
+    atomic_add,
+    atomic_max,
+    atomic_read,
+    atomic_swap,
+    load,
+    store,
+    total,
+    zeros,
 )
 
 ROWS, POPULATIONS, TILES = range(3)  # Kinds of task.
@@ -152,11 +170,16 @@ def _populations(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
                 currents, current = buffer, 0
             # Without an input or an output, the bias stands in for its weights and is ignored.
             lead = cast(x[uintp(row[INPUT])]) if n_in else cast(0)
-            encoder, decoder = bias + min(n_in, 1) * padded, bias + min(n_out, 1) * (1 + n_in) * padded
+            encoder, decoder = (
+                bias + min(n_in, 1) * padded,
+                bias + min(n_out, 1) * (1 + n_in) * padded,
+            )
             arrays = currents, weights, voltages, holds, buffer
             offsets = current, encoder, decoder, row[STATE]
             constants = cast(own[1]), cast(own[2]), cast(own[3])
-            if row[KIND] == equations.LIF:  # A constant kind gives the usual case a loop of its own.
+            if (
+                row[KIND] == equations.LIF
+            ):  # A constant kind gives the usual case a loop of its own.
                 decoded = _sweep(equations.LIF, arrays, offsets, padded, lead, constants)
             else:
                 decoded = _sweep(row[KIND], arrays, offsets, padded, lead, constants)

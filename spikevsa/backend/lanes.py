@@ -62,8 +62,9 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(_pointer(context, builder, signature, args), vector),
-                            align=4)
+        return builder.load(
+            builder.bitcast(_pointer(context, builder, signature, args), vector), align=4
+        )
 
     return Lanes(array.dtype)(array, index), generate
 
@@ -136,7 +137,9 @@ _binary(operator.add, lambda ir_, a, b: ir_.fadd(a, b, flags=_FUSE))
 _binary(operator.sub, lambda ir_, a, b: ir_.fsub(a, b, flags=_FUSE))
 _binary(operator.mul, lambda ir_, a, b: ir_.fmul(a, b, flags=_FUSE))
 _binary(operator.truediv, lambda ir_, a, b: ir_.fdiv(a, b))
-_binary(operator.gt, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a.type(1), a.type(0)))
+_binary(
+    operator.gt, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a.type(1), a.type(0))
+)
 _binary(max, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
 _binary(min, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
 _unary(math.floor)

@@ -78,9 +78,8 @@ class Plan:
             if compile_ops and are_vectors(signal)
         }
         for owner, signals in model.sig.items():  # ``inputs`` can replace any constant Node.
-            if isinstance(owner, nengo.Node) and isinstance(owner.output, np.ndarray):
-                if are_vectors(signals["out"]):
-                    arena[signals["out"]]
+            if is_constant(owner) and are_vectors(signals["out"]):
+                arena[signals["out"]]
         self.initial = arena.initial_values()
         self.n_states = fused.n_states
         self.weights = np.concatenate([np.zeros(0, dtype), *fused.weights])
@@ -150,7 +149,9 @@ class Plan:
             for op, node in zip(self.python, python_nodes, strict=False)
         ] or list(range(len(self.python)))
         rows = np.flatnonzero(is_row)
-        rows = rows[np.lexsort((matrix.getnnz(axis=1)[rows], levels[rows]))]  # Even loops run faster.
+        rows = rows[
+            np.lexsort((matrix.getnnz(axis=1)[rows], levels[rows]))
+        ]  # Even loops run faster.
         self.rows = sparse.vstack([matrix[rows], latches], format="csr")
         self.targets = join([rows, states])
         row_levels = join([levels[rows], np.full(len(states), end + PHASE)])
@@ -202,6 +203,11 @@ def make_plan(model: Model, dtype: Any, fuse: bool) -> Plan:
 def step_order(model: Model) -> list[Operator]:
     """The order in which ``nengo.Simulator(optimize=False)`` runs the operators."""
     return toposort(operator_dependency_graph(model.operators))
+
+
+def is_constant(node: Any) -> bool:
+    """Whether this is a Node with a fixed output."""
+    return isinstance(node, nengo.Node) and isinstance(node.output, np.ndarray)
 
 
 def _is_presenter(op: Operator) -> bool:

@@ -76,7 +76,9 @@ class Schedule:
         after = join([terms.row, *self._after]).astype(np.int64)
         costs = join([np.where(is_row, _COMPILED, _FREE), np.array(self._costs, int)])
         edges = sparse.csr_matrix((np.ones(len(before), bool), (before, after)), [len(costs)] * 2)
-        levels = _longest_paths(edges.indptr.astype(np.int64), edges.indices.astype(np.int64), costs)
+        levels = _longest_paths(
+            edges.indptr.astype(np.int64), edges.indices.astype(np.int64), costs
+        )
         if len(levels) < len(costs):
             raise CycleError
         return levels

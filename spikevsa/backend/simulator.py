@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import nengo
@@ -21,7 +22,7 @@ from spikevsa.backend.builder import build
 from spikevsa.backend.cpu import CpuEngine
 from spikevsa.backend.engine import Engine
 from spikevsa.backend.kernels import DONE, STEP
-from spikevsa.backend.plan import Feed, make_plan, step_order
+from spikevsa.backend.plan import Feed, is_constant, make_plan, step_order
 from spikevsa.backend.recorder import Recorder
 from spikevsa.backend.signals import Signals
 
@@ -100,8 +101,7 @@ class Simulator(nengo.Simulator):
         if device == "cpu":
             return CpuEngine
         try:
-            from spikevsa.backend import cuda
-
+            cuda = import_module("spikevsa.backend.cuda")
             cuda.cupy.cuda.runtime.memGetInfo()
         except (ImportError, RuntimeError) as error:
             problem = f"'cuda' needs an NVIDIA GPU and spikevsa's cuda extra ({error!r:.120})"
@@ -227,8 +227,7 @@ class Simulator(nengo.Simulator):
                 self._signals[0].unpack()
 
     def _feed(self, node: nengo.Node, values: Any, steps: int) -> Feed:
-        constant = isinstance(node, nengo.Node) and isinstance(node.output, np.ndarray)
-        if not constant or node not in self.model.sig:
+        if not is_constant(node) or node not in self.model.sig:
             raise ValidationError(f"{node} is not a constant Node of this model", "inputs", self)
         values = np.asarray(values, float)
         shape = (steps, *([self.trials] if self.trials else []), node.size_out)

@@ -5,5 +5,16 @@ from spikevsa.networks.binding import Bind, Similarity, Unbind
 from spikevsa.networks.bundle import Bundle
 from spikevsa.networks.cleanup import Cleanup
 from spikevsa.networks.memory import Memory
+from spikevsa.networks.power import Power
 
-__all__ = ["Bind", "Bundle", "Cleanup", "Memory", "Similarity", "Unbind", "alias", "spa_vocabulary"]
+__all__ = [
+    "Bind",
+    "Bundle",
+    "Cleanup",
+    "Memory",
+    "Power",
+    "Similarity",
+    "Unbind",
+    "alias",
+    "spa_vocabulary",
+]

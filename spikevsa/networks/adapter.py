@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import nengo_spa as spa
 import numpy as np
@@ -16,8 +16,12 @@ from spikevsa.algebras.base import Algebra, UnsupportedError
 from spikevsa.algebras.forms import Product, Selection
 from spikevsa.vocabulary import UnknownSymbolError, Vocabulary
 
-Space = Algebra | Vocabulary | spa.Vocabulary
-_STOCK = {spa.algebras.HrrAlgebra: "hrr", spa.algebras.VtbAlgebra: "vtb", spa.algebras.TvtbAlgebra: "tvtb"}
+Space: TypeAlias = Algebra | Vocabulary | spa.Vocabulary
+_STOCK = {
+    spa.algebras.HrrAlgebra: "hrr",
+    spa.algebras.VtbAlgebra: "vtb",
+    spa.algebras.TvtbAlgebra: "tvtb",
+}
 
 
 def alias(name: str) -> str:
@@ -74,7 +78,9 @@ class SpaAlgebra(AbstractAlgebra):
 
     def invert(self, v: np.ndarray, sidedness: Any = None) -> np.ndarray:
         is_left = sidedness is ElementSidedness.LEFT
-        self._require(not is_left or self.algebra.commutative or self.algebra.name == "tvtb", "a left inverse")
+        self._require(
+            not is_left or self.algebra.commutative or self.algebra.name == "tvtb", "a left inverse"
+        )
         return self._apply(self.algebra.inverse, v)
 
     def get_binding_matrix(self, v: np.ndarray, swap_inputs: bool = False) -> np.ndarray:
@@ -85,7 +91,9 @@ class SpaAlgebra(AbstractAlgebra):
 
     def get_inversion_matrix(self, d: int, sidedness: Any = None) -> np.ndarray:
         form = self.algebra.unbinding_form()
-        self._require(isinstance(form, Product) and not form.divides, "an inverse that is not linear")
+        self._require(
+            isinstance(form, Product) and not form.divides, "an inverse that is not linear"
+        )
         return self.invert(np.eye(d), sidedness).T
 
     def implement_superposition(self, n_neurons_per_d: int, d: int, n: int) -> tuple[Any, ...]:
@@ -102,7 +110,9 @@ class SpaAlgebra(AbstractAlgebra):
         if unbind_left and unbind_right:
             raise UnsupportedError("unbind one side at a time")
         self._require(self.algebra.signal_size(2) == d, "a binding that grows")
-        kind: Any = partial(Unbind, recover_key=unbind_left) if unbind_left or unbind_right else Bind
+        kind: Any = (
+            partial(Unbind, recover_key=unbind_left) if unbind_left or unbind_right else Bind
+        )
         space = self.algebra if self._keys is None else self._keys
         # nengo-spa's default of 200 neurons a dimension stands for our default size.
         budget = Bind.neuron_budget(space)
@@ -194,7 +204,11 @@ class SpaVocabulary(spa.Vocabulary):
         pointer = super().parse(text)
         if pointer.algebra is self.algebra:
             return pointer
-        vector = pointer.v[0] * self.algebra.identity_element(self.dimensions) if pointer.v.any() else pointer.v
+        vector = (
+            pointer.v[0] * self.algebra.identity_element(self.dimensions)
+            if pointer.v.any()
+            else pointer.v
+        )
         return spa.SemanticPointer(vector, vocab=self)
 
     def add(self, key: str, p: Any) -> None:

@@ -91,13 +91,21 @@ class Bind(Module):
         decode = self.algebra.from_signal
         return self.algebra.to_signal(self._operation(decode(left), decode(key)))
 
-    def _multiply(self, form: Product, right: nengo.Node, n_neurons: int | None, examples: Any) -> None:
+    def _multiply(
+        self, form: Product, right: nengo.Node, n_neurons: int | None, examples: Any
+    ) -> None:
         products = form.left.shape[0]
-        usual, least = parts.PER_PRODUCT + 120 * form.divides, parts.LEAST_PER_PRODUCT + 2 * form.divides
+        usual, least = (
+            parts.PER_PRODUCT + 120 * form.divides,
+            parts.LEAST_PER_PRODUCT + 2 * form.divides,
+        )
         budget = self._budget(n_neurons, usual * products, least * products)
         if examples is None:
             signals = self._symbols.signals
-            examples = [signals[: len(signals) * (side.shape[1] == signals.shape[1])] for side in (form.left, form.right)]
+            examples = [
+                signals[: len(signals) * (side.shape[1] == signals.shape[1])]
+                for side in (form.left, form.right)
+            ]
         if form.divides:
             each = max(2, budget * 120 // (usual * products))
             reciprocals = self._bank("reciprocals", Group(targets.INVERSE, products, each))
@@ -108,16 +116,19 @@ class Bind(Module):
         parts.multiply(self, form, (self.input_left, right, self.output), budget, examples)
 
     def _select(self, form: Selection, names: list[str], n_neurons: int | None) -> None:
-        """Clean the key up, and open the one copy of the value that leads through that key's map."""
+        """Clean the key up, and open the copy of the value that leads through that key's map."""
         if not names:
-            raise ValueError(f"a {self.algebra.name} key selects a map, so pass a vocabulary of keys")
+            raise ValueError(
+                f"a {self.algebra.name} key selects a map, so pass a vocabulary of keys"
+            )
         size, count = self.algebra.size, len(names)
         choosing = Cleanup.neuron_budget(self.vocab, names, forced=True).default
         fixed = choosing + parts.CLOSERS * count
         budget = self._budget(n_neurons, fixed + 64 * count * size, fixed + 4 * count * size)
         checks.memory(count * size * 3000, f"selecting among {count:,} keys")
         maps = [form.with_key(self._symbols.signal(name)) for name in names]
-        probe, seen = np.cos(np.arange(size) ** 2), {}
+        probe = np.cos(np.arange(size) ** 2)
+        seen: dict[bytes, str] = {}
         for name, chain in zip(names, maps, strict=True):
             if (other := seen.setdefault(chain(probe).tobytes(), name)) != name:
                 raise ValueError(
@@ -139,8 +150,8 @@ class Bind(Module):
         size = self.algebra.size
         each = self._budget(n_neurons, 96 * size, 6 * size) // (3 * size)
         reach = 2 * max(2, form.context.getnnz(axis=1).max())
-        either = self._bank("or", Group(targets.ramp(0.25, 0.7, reach), 2 * size, each))
-        both = self._bank("and", Group(targets.ramp(1.35, 1.7, 2.2), size, each))
+        either = self._bank("or", Group(targets.switch(0.25, 0.7, reach), 2 * size, each))
+        both = self._bank("and", Group(targets.switch(1.35, 1.7, 2.2), size, each))
         spread = sparse.vstack([sparse.eye(size), form.context]) / form.scale
         for port in (self.input_left, right):
             connect(port, either.input, spread)
@@ -173,7 +184,9 @@ class Unbind(Bind):
         return self.algebra.unbinding_form(order), (order, 1, order - 1)
 
     def _operation(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return (self.algebra.recover_key if self._recovers_key else self.algebra.unbind)(left, right)
+        return (self.algebra.recover_key if self._recovers_key else self.algebra.unbind)(
+            left, right
+        )
 
 
 class Similarity(Module):

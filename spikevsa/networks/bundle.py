@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spikevsa import checks
+from spikevsa.algebras import Algebra
 from spikevsa.algebras.fhrr import pairing
 from spikevsa.algebras.forms import Product, Saturation
 from spikevsa.algebras.maps import Chain, scaling
@@ -74,21 +75,16 @@ class Bundle(Module):
         """One saturating population for each element."""
         size, reach, scale = total.size_out, max(2, len(self.inputs)), self.algebra.scale
         budget = self._budget(n_neurons, 100 * size, 2 * size)
-        start, end, mirror = {
-            Saturation.SIGN: (0.02, 0.25, -1),
-            Saturation.CLIP: (0, 1, -1),
-            Saturation.OR: (0.25, 0.7, 0),
+        target = {
+            Saturation.SIGN: targets.switch(0.02, 0.25, reach, -1),
+            Saturation.CLIP: targets.ramp(0, 1, reach, -1),
+            Saturation.OR: targets.switch(0.25, 0.7, reach),
         }[self._saturation]
-        target = targets.ramp(start, end, reach, mirror)
         bank = self._bank("saturation", Group(target, size, budget // size))
         nengo.Connection(total, bank.input, transform=1 / scale, synapse=None)
         nengo.Connection(bank.output, self.output, transform=scale, synapse=None)
         if self._saturation is Saturation.SIGN:
-            connect(self.inputs[0], bank.input, self._tie_breaker() / scale)
-
-    def _tie_breaker(self) -> Any:
-        """Other elements of the first input settle ties, so unrelated bundles stay unrelated."""
-        return self.algebra.braiding(which=2**29) * _TIE
+            connect(self.inputs[0], bank.input, _tie_breaker(self.algebra) / scale)
 
     def _keep_phase(self, total: nengo.Node, n_neurons: int | None) -> None:
         """z / |z| is pi / 2 times the mean, over directions e, of e times the sign of z . e."""
@@ -96,8 +92,10 @@ class Bundle(Module):
         budget = self._budget(n_neurons, 12 * _DIRECTIONS * d, 8 * d)
         count = min(_DIRECTIONS, budget // (2 * d))
         angles = np.pi * np.arange(count) / count
-        project = Chain(pairing(d), Chain(np.column_stack([np.cos(angles), np.sin(angles)])).repeated(d))
-        target = targets.ramp(0, 0.02, max(2, len(self.inputs)), -1)
+        project = Chain(
+            pairing(d), Chain(np.column_stack([np.cos(angles), np.sin(angles)])).repeated(d)
+        )
+        target = targets.switch(0, 0.01, max(2, len(self.inputs)), -1, width=40)
         bank = self._bank("signs", Group(target, count * d, budget // (count * d)))
         connect(total, bank.input, scaling(2 * d, 1 / scale), project)
         connect(bank.output, self.output, project.T, scaling(2 * d, scale * np.pi / (2 * count)))
@@ -109,7 +107,10 @@ class Bundle(Module):
         budget = self._budget(n_neurons, default, 8 * size + 16)
         measuring = max(budget * parts.length_neurons(size) // default, 2 * size + 8)
         inverting = max(budget * 800 // default, 8)
-        channels, gain = nengo.Node(size_in=size, label="channels"), nengo.Node(size_in=1, label="gain")
+        channels, gain = (
+            nengo.Node(size_in=size, label="channels"),
+            nengo.Node(size_in=1, label="gain"),
+        )
         connect(total, channels, parts.spreading(size, self._length))
         reciprocal = self._bank("reciprocal", Group(targets.RECIPROCAL, 1, inverting))
         longest = nengo.Node(targets.LONGEST, label="longest")
@@ -122,11 +123,20 @@ class Bundle(Module):
         parts.multiply(self, form, (channels, gain, self.output), budget - measuring - inverting)
 
     def exact(self, *signals: ArrayLike) -> np.ndarray:
-        """The twin: the output signal for these input signals. It settles ties as the neurons do."""
-        stack = np.stack(np.broadcast_arrays(*signals))
-        algebra, normalize = self.algebra, self._saturation is not Saturation.NONE
-        result = algebra.to_signal(algebra.bundle(algebra.from_signal(stack), normalize))
-        if self._saturation is Saturation.SIGN:
-            settled = np.sign(Chain(self._tie_breaker())(stack[0])) * algebra.scale
-            return np.where(np.abs(stack.sum(axis=0)) < 1e-9, settled, result)
-        return result
+        """The twin: the output signal for these input signals. Ties go as in the neurons."""
+        return bundled(self.algebra, *signals, normalize=self._saturation is not Saturation.NONE)
+
+
+def bundled(algebra: Algebra, *signals: ArrayLike, normalize: bool = True) -> np.ndarray:
+    """The algebra's bundle on signals, with a majority's ties settled as in the neurons."""
+    stack = np.stack(np.broadcast_arrays(*signals))
+    result = algebra.to_signal(algebra.bundle(algebra.from_signal(stack), normalize))
+    if normalize and algebra.saturation is Saturation.SIGN:
+        settled = np.sign(Chain(_tie_breaker(algebra))(stack[0])) * algebra.scale
+        return np.where(np.abs(stack.sum(axis=0)) < 1e-9, settled, result)
+    return result
+
+
+def _tie_breaker(algebra: Algebra) -> Any:
+    """Other elements of the first input settle ties, so unrelated bundles stay unrelated."""
+    return algebra.braiding(which=2**29) * _TIE

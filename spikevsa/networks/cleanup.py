@@ -5,16 +5,14 @@ from typing import Any
 
 import nengo
 import numpy as np
-from nengo_spa import SemanticPointer
 from numpy.typing import ArrayLike
 
-from spikevsa import capacity, checks
-from spikevsa.algebras.vectors import as_vectors, unit
 from spikevsa.networks import parts
-from spikevsa.networks.adapter import Space, Symbols
-from spikevsa.networks.module import SYNAPSE, Module, connect
+from spikevsa.networks.adapter import Space
+from spikevsa.networks.choice import Choice
+from spikevsa.networks.module import SYNAPSE, Budget, Module, connect
 from spikevsa.populations import targets
-from spikevsa.populations.bank import Group, is_direct
+from spikevsa.populations.bank import Bank, Group, is_direct
 
 # Each symbol has a rival population that excites itself, and all of them drive one pool that
 # inhibits them all. A winner's activity follows its score, so it needs no reset. The values were
@@ -23,11 +21,12 @@ _RIVAL, _FULL_SCORE = targets.ramp(0, 1, 60), 0.22
 _EXCITATION = {0.005: 1.2, 0.0125: 0.44}  # Gains by time constant. The slow one outlasts a volley.
 _POOL, _POOL_TAU = targets.ramp(0.128, 1.59, 90), 0.0011
 _INHIBITION, _INHIBITION_TAU = 2.62, 0.023
-_GATE, _GATE_TAU = targets.ramp(0.092, 0.119, 1.05), 0.0038
+_GATE, _GATE_TAU = targets.switch(0.092, 0.119, 1.05), 0.0038
 _TIE_BREAK = 0.004  # Equal populations would never settle an exact tie.
-# With ``multiple``, scores drive the gates directly, scaled to make their ramp this narrow.
+# Whether a symbol is present is decided apart, on a ramp this narrow. So steep a population fires
+# in volleys, which a second, gentler one evens out.
 _MARGIN = 0.004
-_PRESENT = targets.ramp(1, 2, 600)
+_PRESENT, _STEADY = targets.ramp(1, 2, 600), targets.switch(0.35, 0.55, 1.4)
 
 
 class Cleanup(Module):
@@ -66,88 +65,100 @@ class Cleanup(Module):
         seed: int | None = None,
         **network: Any,
     ) -> None:
-        if forced and multiple:
-            raise ValueError("a Cleanup cannot be both forced and multiple")
-        if isinstance(mapping, str):
-            raise TypeError(f"mapping must be a dictionary or a list of names, not {mapping!r}")
         super().__init__(vocab, seed, **network)
-        self.forced, self.multiple = forced, multiple
-        names = self._symbols.names if mapping is None else list(dict.fromkeys(mapping))
-        if not names:
-            raise ValueError("a Cleanup needs a vocabulary with at least one symbol")
-        checks.memory(40 * len(names) * self.algebra.size, f"cleaning up {len(names):,} symbols")
-        keys = self._symbols.signals if mapping is None else _signals(self._symbols, names)
-        outputs = self._symbols if output_vocab is None else Symbols(output_vocab)
-        self._directions, self._values = unit(keys), keys
-        if isinstance(mapping, Mapping) or output_vocab is not None:
-            wanted = mapping.values() if isinstance(mapping, Mapping) else names
-            self._values = _signals(outputs, wanted)
-        self.threshold = capacity.chance_level(self.algebra, len(names), false_alarm)
-
+        self._choice = choice = Choice(vocab, mapping, forced, multiple, false_alarm, output_vocab)
+        self.forced, self.multiple, self.threshold = forced, multiple, choice.threshold
         with self:
             self.input, self.found = self._port("input"), self._port("found", numbers=1)
-            self.output = self._port("output", numbers=self._values.shape[1])
-            if self.output.size_out == outputs.algebra.size:
-                self.declare_output(self.output, outputs.spa_vocabulary(self.vocabs))
-            self.chosen = chosen = self._choose_directly() if is_direct() else self._choose(n_neurons)
-            connect(chosen, self.output, self._values.T)
-            connect(chosen, self.found, np.ones((1, len(names))))
+            self.output = self._port("output", numbers=choice.values.shape[1])
+            if self.output.size_out == choice.outputs.algebra.size:
+                self.declare_output(self.output, choice.outputs.spa_vocabulary(self.vocabs))
+            self.chosen = self._choose_directly() if is_direct() else self._choose(n_neurons)
+            connect(self.chosen, self.output, choice.values.T)
+            connect(self.chosen, self.found, np.ones((1, len(choice.names))))
 
     def select(self, cue: ArrayLike) -> np.ndarray:
         """The twin's choice for a signal: 1 for each symbol put out, and 0 for the others."""
-        cue = as_vectors(cue, self.algebra.size, "signal")
-        cosines = unit(cue) @ self._directions.T
-        chosen = cue.any(axis=-1, keepdims=True) & (self.forced | (cosines > self.threshold))
-        if not self.multiple:
-            chosen = chosen & (np.arange(cosines.shape[-1]) == cosines.argmax(-1, keepdims=True))
-        return chosen.astype(float)
+        return self._choice.select(cue)
 
     def exact(self, cue: ArrayLike) -> np.ndarray:
         """The twin: the output signal for this input signal."""
-        return self.select(cue) @ self._values
+        return self._choice(cue)
 
     def _choose_directly(self) -> nengo.Node:
         chosen = nengo.Node(lambda _, cue: self.select(cue), self.algebra.size, label="choice")
         nengo.Connection(self.input, chosen, synapse=None)
         return chosen
 
+    @staticmethod
+    def neurons_for(
+        symbols: int, size: int, forced: bool = False, multiple: bool = False
+    ) -> Budget:
+        """`neuron_budget` for a number of symbols whose signals have a size."""
+        rows = _sizes(symbols, size, forced, multiple).values()
+        return Budget(*(sum(row[i] * row[2] for row in rows) for i in range(2)))
+
     def _choose(self, n_neurons: int | None) -> nengo.Node:
         """A node at 1 for the chosen symbols, and at 0 for the others."""
-        n, size = self._directions.shape
-        measuring, least = (0, 0) if self.forced else (parts.length_neurons(size), 2 * size + 8)
-        pooling, least = (0, least + 2 * n) if self.multiple else (96, least + 8 * n + 16)
-        default = measuring + pooling + (16 if self.multiple else 32) * n
+        n, size = self._choice.directions.shape
+        sizes = _sizes(n, size, self.forced, self.multiple)
+        default, least = self.neurons_for(n, size, self.forced, self.multiple)
         budget = self._budget(n_neurons, default, least)
         share = (budget - least) / (default - least)
-        measuring = measuring and int(2 * size + 8 + share * (measuring - 2 * size - 8))
-        pooling = pooling and int(16 + share * (pooling - 16))
-        each = (budget - measuring - pooling) // n
+        each = {name: int(low + share * (usual - low)) for name, (usual, low, _) in sizes.items()}
+        if self.forced:
+            return self._compete(self._forced_scores(), each).output
 
-        scores = self._forced_scores() if self.forced else self._scores_above_chance(measuring)
+        scores = nengo.Node(size_in=n, label="scores")
+        connect(
+            self.input, scores, self._choice.directions, synapse=SYNAPSE
+        )  # As slow as the length.
+        if self.multiple and each["gates"] < 8:  # Too few to be quieter than a single layer.
+            return self._detect(scores, each["present"] + each["gates"], each["length"])
+        present = self._detect(scores, each["present"], each["length"])
         if self.multiple:
-            gates = self._bank("gates", Group(_PRESENT, n, each))
-            nengo.Connection(scores, gates.input, transform=1 / _MARGIN, synapse=None)
+            gates = self._bank("gates", Group(_STEADY, n, each["gates"]))
+            nengo.Connection(present, gates.input, synapse=SYNAPSE)
             return gates.output
+        gates, found = self._compete(scores, each), nengo.Node(size_in=1, label="any")
+        connect(present, found, np.ones((1, n)))
+        opening = nengo.Node(size_in=1, label="opening")
+        nengo.Connection(found, opening, synapse=SYNAPSE)
+        connect(parts.closers(self, opening), gates.input, np.full((n, 1), -3.0), synapse=0.001)
+        return gates.output
 
-        gating = max(2, each * 2 // 5 if each < 32 else each // 2)
-        rivals = self._bank("rivals", Group(_RIVAL, n, each - gating))
-        pool = self._bank("pool", Group(_POOL, 1, pooling))
-        gates = self._bank("gates", Group(_GATE, n, gating))
-        gains = 1 + _TIE_BREAK * np.random.default_rng(self._variant).permutation(np.linspace(-1, 1, n))
-        nengo.Connection(scores, rivals.input, transform=gains / _FULL_SCORE, synapse=None)
+    def _detect(self, scores: nengo.Node, size: int, measuring: int) -> nengo.Node:
+        """1 for each score that exceeds the threshold times the cue's length."""
+        n, channels = scores.size_out, nengo.Node(size_in=self.algebra.size, label="channels")
+        connect(self.input, channels, parts.spreading(self.algebra.size))
+        length = parts.measure_length(self, channels, measuring)
+        present = self._bank("present", Group(_PRESENT, n, size))
+        nengo.Connection(scores, present.input, transform=1 / _MARGIN, synapse=None)
+        connect(length, present.input, np.full((n, 1), -self.threshold / _MARGIN), synapse=0.002)
+        return present.output
+
+    def _compete(self, scores: nengo.Node, each: dict[str, int]) -> Bank:
+        """The gates, of which the one with the highest score opens."""
+        n = scores.size_out
+        rivals = self._bank("rivals", Group(_RIVAL, n, each["rivals"]))
+        pool = self._bank("pool", Group(_POOL, 1, each["pool"]))
+        gates = self._bank("gates", Group(_GATE, n, each["gates"]))
+        order = np.random.default_rng(self._variant).permutation(np.linspace(-1, 1, n))
+        gains = (1 + _TIE_BREAK * order) / _FULL_SCORE
+        nengo.Connection(scores, rivals.input, transform=gains, synapse=None)
         for tau, gain in _EXCITATION.items():
             nengo.Connection(rivals.output, rivals.input, transform=gain, synapse=tau)
         nengo.Connection(rivals.output, pool.input, transform=np.ones((1, n)), synapse=_POOL_TAU)
         inhibition = np.full((n, 1), -_INHIBITION / _FULL_SCORE)
         connect(pool.output, rivals.input, inhibition, synapse=_INHIBITION_TAU)
         nengo.Connection(rivals.output, gates.input, synapse=_GATE_TAU)
-        return gates.output
+        return gates
 
     def _forced_scores(self) -> nengo.Node:
         """Scores about their mean, so that the best is positive however alike the symbols are."""
-        n = len(self._directions)
+        n = len(self._choice.directions)
         scores = nengo.Node(size_in=n, label="scores")
-        centred = self._directions - self._directions.mean(axis=0)
+        centred = self._choice.directions - self._choice.directions.mean(axis=0)
         spread = np.linalg.norm(centred) / np.sqrt(n)
         if spread > 1e-9:
             centred /= spread
@@ -156,24 +167,14 @@ class Cleanup(Module):
             connect(nengo.Node(1, label="bias"), scores, np.eye(n, 1))
         return scores
 
-    def _scores_above_chance(self, n_neurons: int) -> nengo.Node:
-        """Each dot product, less the threshold times the cue's length."""
-        n, size = self._directions.shape
-        scores = nengo.Node(size_in=n, label="scores")
-        connect(self.input, scores, self._directions, synapse=SYNAPSE)  # Keeps pace with the length.
-        channels = nengo.Node(size_in=size, label="channels")
-        connect(self.input, channels, parts.spreading(size))
-        length = parts.measure_length(self, channels, n_neurons)
-        connect(length, scores, np.full((n, 1), -self.threshold), synapse=0.002)
-        return scores
 
-
-def _signals(symbols: Symbols, items: Iterable[Any]) -> np.ndarray:
-    """Names and vectors as signals; numbers of another length as they are."""
-    rows = []
-    for item in items:
-        is_symbol = isinstance(item, str | SemanticPointer) or np.size(item) == symbols.algebra.dimensions
-        rows.append(symbols.signal(item) if is_symbol else as_vectors(np.ravel(item), np.size(item), "output"))
-    if len(lengths := {len(row) for row in rows}) > 1:
-        raise ValueError(f"the mapping's outputs have different lengths: {sorted(lengths)}")
-    return np.array(rows)
+def _sizes(n: int, size: int, forced: bool, multiple: bool) -> dict[str, tuple[int, int, int]]:
+    """The default and the least neurons of each part, and how many copies of it there are."""
+    sizes = {"gates": (12, 0, n) if multiple else (16, 3, n)}
+    if not forced:
+        sizes |= {"length": (parts.length_neurons(size), 2 * size + 8, 1), "present": (6, 3, n)}
+    if not multiple:
+        sizes |= {"rivals": (16, 5, n), "pool": (96, 16, 1)}
+    if not (forced or multiple):
+        sizes["closers"] = parts.CLOSERS, parts.CLOSERS, 1
+    return sizes

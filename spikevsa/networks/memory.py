@@ -54,7 +54,11 @@ class Memory(Module):
             # One gate lets the input in and an identical one lets the content leak, so that in
             # loading their errors cancel.
             opening = nengo.Node(size_in=2, label="opening")
-            for control, opens in [(self.load, [1, 1]), (self.accumulate, [1, 0]), (self.clear, [0, 1])]:
+            for control, opens in [
+                (self.load, [1, 1]),
+                (self.accumulate, [1, 0]),
+                (self.clear, [0, 1]),
+            ]:
                 nengo.Connection(control, opening, transform=np.array([opens]).T, synapse=None)
             entrance, exit_ = parts.gate(self, opening, size, fixed + gating * size)
             state = self._bank("integrator", Group(targets.IDENTITY, size, each - gating))
@@ -63,7 +67,11 @@ class Memory(Module):
             nengo.Connection(state.output, entrance[size:], synapse=0.002)
 
             drive = nengo.Node(size_in=size, label="drive")
-            connect(exit_, drive, sparse.hstack([sparse.eye(size), -sparse.eye(size)]) * _FEEDBACK / self.TIME)
+            connect(
+                exit_,
+                drive,
+                sparse.hstack([sparse.eye(size), -sparse.eye(size)]) * _FEEDBACK / self.TIME,
+            )
             nengo.Connection(state.output, drive, synapse=None)
             nengo.Connection(drive, state.input, synapse=_FEEDBACK)
             connect(state.output, self.output, parts.gathering(size, length))
@@ -79,9 +87,12 @@ class Memory(Module):
         """The twin: the output at each step, for an input and controls with steps as first axis."""
         signals = as_vectors(signals, self.input.size_in, "signal")
         load, clear, accumulate = (
-            np.broadcast_to(np.ravel(control) > 0.5, len(signals)) for control in (load, clear, accumulate)
+            np.broadcast_to(np.ravel(control) > 0.5, len(signals))
+            for control in (load, clear, accumulate)
         )
         held, content = np.empty(signals.shape), np.zeros(signals.shape[1:])
         for step, (opens, leaks) in enumerate(zip(load | accumulate, load | clear, strict=True)):
-            held[step] = content = content + dt / self.TIME * (opens * signals[step] - leaks * content)
+            held[step] = content = content + dt / self.TIME * (
+                opens * signals[step] - leaks * content
+            )
         return held

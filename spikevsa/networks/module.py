@@ -58,6 +58,7 @@ class Module(spa.Network, metaclass=_Atomic):
             seed = checks.count(seed, "the seed", least=0) % 2**31
         super().__init__(seed=seed, **network)
         self.vocab = self._symbols.spa_vocabulary(self.vocabs)
+        self.input_ports: tuple[nengo.Node, ...] = ()  # In the order that the twin takes them.
         self._variant = 0 if seed is None else seed
         seeded = [outer for outer in nengo.Network.context if outer.seed is not None]
         if seed is None and seeded:
@@ -80,7 +81,10 @@ class Module(spa.Network, metaclass=_Atomic):
     def _port(self, label: str, order: int = 1, numbers: int | None = None) -> nengo.Node:
         """A port for a signal of some tensor order or, given how many, for plain numbers."""
         node = nengo.Node(size_in=numbers or self.algebra.signal_size(order), label=label)
-        declare = self.declare_output if label in ("output", "found") else self.declare_input
+        declare = self.declare_output
+        if label not in ("output", "found"):
+            declare = self.declare_input
+            self.input_ports += (node,)
         is_symbol = numbers is None and node.size_in == self.algebra.size
         return declare(node, self.vocab if is_symbol else None)
 

@@ -15,7 +15,7 @@ from spikevsa.populations.bank import Group
 
 PER_PRODUCT = 270  # Default neurons for one real product; nengo-spa's HRR binding has as many.
 LEAST_PER_PRODUCT = 4
-CLOSERS, _CLOSING, _SHUT = 12, targets.ramp(0.4, 0.6, 1.5), 40.0
+CLOSERS, _CLOSING, _SHUT = 12, targets.switch(0.4, 0.6, 1.5), 24.0
 _USUAL_PEAK = 6.0  # Random atoms stay below this in every channel.
 
 
@@ -82,6 +82,14 @@ def measure_length(module: Module, channels: nengo.Node, n_neurons: int) -> neng
     return result.output
 
 
+def closers(module: Module, opening: nengo.Node) -> nengo.Node:
+    """The output of populations that fire while each element of ``opening`` is 0."""
+    bank = module._bank("closers", Group(_CLOSING, opening.size_out, CLOSERS))
+    nengo.Connection(nengo.Node(np.ones(opening.size_out), label="bias"), bank.input, synapse=None)
+    nengo.Connection(opening, bank.input, transform=-1, synapse=None)
+    return bank.output
+
+
 def gate(
     module: Module, opening: nengo.Node, size: int, n_neurons: int
 ) -> tuple[nengo.Node, nengo.Node]:
@@ -91,16 +99,15 @@ def gate(
     neurons that inhibit it are silent while it is open, so they add no noise.
     """
     blocks = opening.size_out
-    closers = module._bank("closers", Group(_CLOSING, blocks, CLOSERS))
     each = (n_neurons - CLOSERS * blocks) // (2 * blocks * size)
     halves = module._bank("gates", Group(targets.RECTIFIED, 2 * blocks * size, each))
-    nengo.Connection(nengo.Node(np.ones(blocks), label="bias"), closers.input, synapse=None)
-    nengo.Connection(opening, closers.input, transform=-1, synapse=None)
     owners = np.repeat(np.arange(blocks), 2 * size)
-    connect(closers.output, halves.input, picking(owners, blocks, -_SHUT), synapse=0.002)
+    connect(closers(module, opening), halves.input, picking(owners, blocks, -_SHUT), synapse=0.001)
     entrance = nengo.Node(size_in=blocks * size, label="gated input")
     exit_ = nengo.Node(size_in=blocks * size, label="gated output")
-    both_signs = picking(np.repeat(np.arange(blocks * size), 2), blocks * size, np.tile([1.0, -1.0], blocks * size))
+    both_signs = picking(
+        np.repeat(np.arange(blocks * size), 2), blocks * size, np.tile([1.0, -1.0], blocks * size)
+    )
     connect(entrance, halves.input, both_signs)
     connect(halves.output, exit_, both_signs.T)
     return entrance, exit_

@@ -48,11 +48,17 @@ class Bank(nengo.Network):
         neuron_type = nengo.Config.default(nengo.Ensemble, "neuron_type")
         tunings = [design(group.target, neuron_type, group.size, variant) for group in groups]
         encoders, gain, bias, decoders = (
-            np.concatenate([np.tile(values, g.channels) for values, g in zip(field, groups, strict=True)])
+            np.concatenate(
+                [np.tile(values, g.channels) for values, g in zip(field, groups, strict=True)]
+            )
             for field in zip(*tunings, strict=True)
         )
         sizes = np.repeat([len(tuning.gain) for tuning in tunings], [g.channels for g in groups])
         n, channels = len(gain), len(sizes)
+        self._ranges = [
+            (group, 1 / abs(tuning.encoders[0]))
+            for group, tuning in zip(groups, tunings, strict=True)
+        ]
         self.ensemble = nengo.Ensemble(
             n,
             dimensions=1,
@@ -76,6 +82,17 @@ class Bank(nengo.Network):
         link(self.input, drive, spread)
         nengo.Connection(drive, self.ensemble.neurons, synapse=None)
         link(self.ensemble.neurons, self.output, collect)
+
+    def can_saturate(self) -> bool:
+        """Whether a large input would be a fault, rather than part of the function."""
+        return any(group.target.unbounded for group, _ in self._ranges)
+
+    def saturated(self, inputs: np.ndarray) -> np.ndarray:
+        """Which samples of the channels' inputs lie beyond the neurons' range."""
+        counts = [group.channels for group, _ in self._ranges]
+        limits = [reach if group.target.unbounded else np.inf for group, reach in self._ranges]
+        both_signs = np.repeat([group.target.mirror != 0 for group, _ in self._ranges], counts)
+        return np.where(both_signs, np.abs(inputs), inputs) > np.repeat(limits, counts)
 
 
 def link(pre: object, post: object, matrix: np.ndarray | sparse.spmatrix) -> None:

@@ -1,7 +1,7 @@
 """Chooses a population's thresholds, gains and decoders for one scalar function.
 
 The cost is distortion plus the true spike noise, weighted by how often each input occurs, under
-limits on firing rates. Thresholds lie at or above zero, so most neurons are silent most of the time.
+limits on firing rates. Thresholds lie at or above zero, so most neurons are mostly silent.
 """
 
 from functools import lru_cache
@@ -18,7 +18,7 @@ PEAK_RATE = 400.0  # Hz
 _READOUT = 0.01  # The lowpass, in seconds, through which spike noise is judged.
 _MOST_OPTIMISED = 72  # Larger populations take their shape from one of this size...
 _MOST_DISTINCT = 256  # ...and beyond this size repeat their neurons, so that the cost is O(1).
-_GOLDEN, _GAIN_SPREAD = (5**0.5 - 1) / 2, 0.15
+_GOLDEN = (5**0.5 - 1) / 2
 _KNOTS = np.array([0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.72, 0.84, 0.93, 1])
 
 
@@ -91,7 +91,7 @@ class _Shape:
         self.best = result.x
 
     def neurons(self, parameters: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-        """Thresholds and slopes (drive per unit of input), with the spacings and basis behind them."""
+        """Thresholds and slopes (drive per unit of input), and the gaps and basis behind them."""
         ranks = (np.arange(count) + 0.5) / count
         basis = np.stack([np.interp(ranks, _KNOTS, row) for row in np.eye(len(_KNOTS))], axis=1)
         spacing, steepness = np.exp(parameters.reshape(2, -1) @ basis.T)
@@ -122,10 +122,16 @@ class _Shape:
         thinning = np.append(self.usual / np.diff(self.edges), 0)[cell]
 
         share = 1 / (self.count * (2 if self.target.mirror else 1))
-        units = np.array([1 / error, share / self.target.mean_rate, share / self.target.time_above_peak])
+        units = np.array(
+            [1 / error, share / self.target.mean_rate, share / self.target.time_above_peak]
+        )
         values = units * [error * np.log(error), (self.usual @ rates).sum(), too_fast.sum()]
-        thresholds_pull = np.array([(by_rate * by_threshold).sum(0), self.usual @ by_threshold, -thinning])
-        slopes_pull = np.array([(by_rate * by_log_slope).sum(0), self.usual @ by_log_slope, thinning / slopes])
+        thresholds_pull = np.array(
+            [(by_rate * by_threshold).sum(0), self.usual @ by_threshold, -thinning]
+        )
+        slopes_pull = np.array(
+            [(by_rate * by_log_slope).sum(0), self.usual @ by_log_slope, thinning / slopes]
+        )
         gaps_pull = gaps * np.cumsum(thresholds_pull[:, ::-1], axis=1)[:, ::-1]
         return values, units[:, None] * np.hstack([gaps_pull @ basis, slopes_pull @ basis])
 
@@ -159,7 +165,7 @@ def design(target: Target, neurons: nengo.neurons.NeuronType, size: int, seed: i
     # Neighbours with equal gains would fire in step after each change of input, and add their
     # noise. Steps of the golden ratio keep them as far apart as a given spread allows.
     offsets = (rng.random() + _GOLDEN * np.arange(count)) % 1 - 0.5
-    gain = shape.response.gain * slopes * (1 + _GAIN_SPREAD * offsets)
+    gain = shape.response.gain * slopes * np.exp(target.gain_spread * offsets)
     bias = shape.response.bias - gain * thresholds
 
     _, points, wanted, loss, _ = target.sample(768)

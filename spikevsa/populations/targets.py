@@ -24,6 +24,8 @@ class Target:
     ``loss`` weights the squared error. Rate limits hold on average over the ``usual`` inputs.
     ``width`` is a first guess at the input that takes a neuron from threshold to its peak rate.
     With ``any_offset`` a constant error costs nothing, because the user subtracts two populations.
+    ``gain_spread`` is the range of the logarithm of the gains, around their design. An
+    ``unbounded`` function goes on rising where its neurons no longer can.
     """
 
     function: Callable[[np.ndarray], np.ndarray]
@@ -34,6 +36,8 @@ class Target:
     mean_rate: float = 24.75
     time_above_peak: float = 0.0097
     any_offset: bool = False
+    gain_spread: float = 0.15
+    unbounded: bool = False
 
     def sample(self, cells: int) -> tuple[np.ndarray, ...]:
         """Cell edges, finer near zero; then each cell's centre, value, loss and usual share."""
@@ -74,8 +78,10 @@ def square(bipolar: bool = False, reach: float = 0) -> Target:
     if bipolar:
         usual = [Bump(0.5, 0.07), Bump(0.5, 0.07, np.sqrt(2))]
         loss = [*usual, loss[0], Bump(0.15, 1), *loss[2:], *outliers]
-        return Target(np.square, 1, tuple(loss), tuple(usual), 1.7, 50, any_offset=True)
-    return Target(np.square, 1, (*loss, *outliers), tuple(usual), any_offset=True)
+        return Target(
+            np.square, 1, tuple(loss), tuple(usual), 1.7, 50, any_offset=True, unbounded=True
+        )
+    return Target(np.square, 1, (*loss, *outliers), tuple(usual), any_offset=True, unbounded=True)
 
 
 def _scales(power: int) -> tuple[Bump, ...]:
@@ -100,13 +106,19 @@ _UNIT = (Bump(1, 1),)
 _ABOUT_ONE = (Bump(1, 0.2, 1),)
 _RANGE, LONGEST = np.geomspace(0.23, 4.3, 13), 6.0  # Lengths of vectors, against their usual one.
 
-IDENTITY = Target(_identity, -1, (Bump(1, 1), Bump(0.1, 0.3), Bump(0.02, 3)), _UNIT, mean_rate=50)
+IDENTITY = Target(
+    _identity, -1, (Bump(1, 1), Bump(0.1, 0.3), Bump(0.02, 3)), _UNIT, mean_rate=50, unbounded=True
+)
 RECTIFIED = replace(IDENTITY, mirror=0, mean_rate=100, time_above_peak=0.02)
 # 1 / x for elements near +-1. It returns to zero at zero.
-INVERSE = Target(_reciprocal, -1, (Bump(1, 0.12, 1), Bump(0.1, 0.35, 1)), _ABOUT_ONE, 0.5, np.inf, np.inf)
+INVERSE = Target(
+    _reciprocal, -1, (Bump(1, 0.12, 1), Bump(0.1, 0.35, 1)), _ABOUT_ONE, 0.5, np.inf, np.inf
+)
 # One element's part in the squared length of a vector, and the length from their mean.
 ENERGY = Target(np.square, 1, _scales(2), _UNIT)
-ROOT = Target(np.sqrt, 0, tuple(Bump(n**-2, n**2 / 4, n**2) for n in _RANGE), _ABOUT_ONE, 0.3, 200, 0.03)
+ROOT = Target(
+    np.sqrt, 0, tuple(Bump(n**-2, n**2 / 4, n**2) for n in _RANGE), _ABOUT_ONE, 0.3, 200, 0.03
+)
 # 1 / length - 1 / LONGEST, of the input LONGEST - length: a falling function needs neurons that
 # fire below their thresholds. It returns to zero for a vector of no length.
 RECIPROCAL = Target(
@@ -134,3 +146,11 @@ def ramp(start: float, end: float, reach: float, mirror: int = 0) -> Target:
     centres = np.geomspace(end, reach, 8)
     loss = (Bump(0.5, end), *(Bump(1 / 8, c / 3, c) for c in centres))
     return Target(_Ramp(start, end), mirror, loss, loss, (end - start) / 2, np.inf, np.inf)
+
+
+def switch(start: float, end: float, reach: float, mirror: int = 0, width: float = 8) -> Target:
+    """A `ramp` whose inputs are seldom on its slope, so that only its plateau has to be quiet.
+
+    Fully saturated neurons all fire at one rate and in step. Lower, more varied gains prevent that.
+    """
+    return replace(ramp(start, end, reach, mirror), width=width * (end - start), gain_spread=1.5)

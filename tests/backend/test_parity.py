@@ -31,12 +31,15 @@ def pick(rng, options):
 
 def random_source(rng, size):
     values = rng.uniform(-1, 1, (3, size))
-    return pick(rng, [
-        values[0],
-        lambda t: values[0] * np.sin(20 * t),
-        nengo.processes.PresentInput(values, 0.007),
-        nengo.processes.WhiteNoise(nengo.dists.Gaussian(0, 0.3), scale=False),
-    ])
+    return pick(
+        rng,
+        [
+            values[0],
+            lambda t: values[0] * np.sin(20 * t),
+            nengo.processes.PresentInput(values, 0.007),
+            nengo.processes.WhiteNoise(nengo.dists.Gaussian(0, 0.3), scale=False),
+        ],
+    )
 
 
 def add_banked_ensemble(rng, source):
@@ -55,7 +58,9 @@ def add_banked_ensemble(rng, source):
 
 
 def connect(rng, pre, post, synapse):
-    spiking = [isinstance(o, nengo.Ensemble) and o.neuron_type != nengo.Direct() for o in (pre, post)]
+    spiking = [
+        isinstance(o, nengo.Ensemble) and o.neuron_type != nengo.Direct() for o in (pre, post)
+    ]
     options = {}
     if all(spiking) and rng.random() < 0.2:
         options["solver"] = nengo.solvers.LstsqL2(weights=True)
@@ -94,7 +99,9 @@ def random_model(seed, neurons=NEURONS):
             connect(rng, pick(rng, parts), part, pick(rng, SYNAPSES))
         for part in parts + sources[2:]:
             if rng.random() < 0.6 or part is parts[-1]:
-                nengo.Probe(part, synapse=pick(rng, [None, 0.01]), sample_every=pick(rng, [None, 0.003]))
+                nengo.Probe(
+                    part, synapse=pick(rng, [None, 0.01]), sample_every=pick(rng, [None, 0.003])
+                )
             if isinstance(part, nengo.Ensemble) and part.neuron_type != nengo.Direct():
                 for attribute in ["input", *part.neuron_type.probeable]:
                     if rng.random() < 0.2:

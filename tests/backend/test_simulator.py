@@ -2,6 +2,7 @@
 
 import _thread
 import copy
+import signal
 import subprocess
 import sys
 import threading
@@ -101,13 +102,14 @@ def test_a_batch_too_big_for_memory_is_refused():
 
 
 def test_ctrl_c_stops_promptly_and_keeps_the_data(device):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     model = channel()
     with sv.Simulator(model, device=device) as sim:
         sim.step()
         threading.Timer(0.05, _thread.interrupt_main).start()
         start = time.monotonic()
         with pytest.raises(KeyboardInterrupt):
-            sim.run(1e6, progress_bar=False)
+            sim.run(5e3, progress_bar=False)
         assert time.monotonic() - start < 10
         sim.run_steps(3)
     assert len(sim.data[model.probe]) == len(sim.trange()) == sim.n_steps > 4
@@ -137,7 +139,10 @@ def test_non_finite_values_raise(device):
         loop = nengo.Node(size_in=1)
         nengo.Connection(nengo.Node(1), loop)
         nengo.Connection(loop, loop, transform=1e30, synapse=0)
-    with sv.Simulator(model, device=device) as sim, pytest.raises(FloatingPointError, match="t = 0.01"):
+    with (
+        sv.Simulator(model, device=device) as sim,
+        pytest.raises(FloatingPointError, match=r"t = 0\.01"),
+    ):
         sim.run(1)
     with sv.Simulator(channel(lambda t: [np.nan, 0])) as sim, pytest.raises(SimulationError):
         sim.step()

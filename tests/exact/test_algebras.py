@@ -31,7 +31,11 @@ def test_signals_have_length_1_and_round_trip(alg):
     noisy = alg.to_signal(x) + 0.01
     assert_allclose(alg.to_signal(alg.from_signal(noisy)), noisy)
     assert_allclose(alg.search(x, x[:5]), alg.similarity(x[:, None], x[:5]), atol=1e-12)
-    assert_allclose(alg.similarity(x[0], x), sv.measures.cosine(alg.to_signal(x[0]), alg.to_signal(x)), atol=1e-12)
+    assert_allclose(
+        alg.similarity(x[0], x),
+        sv.measures.cosine(alg.to_signal(x[0]), alg.to_signal(x)),
+        atol=1e-12,
+    )
 
 
 def test_leading_axes_broadcast(alg):
@@ -144,7 +148,9 @@ def test_a_missing_operation_says_so(name, operation):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize(("name", "peer"), [("vtb", spa.algebras.VtbAlgebra()), ("tvtb", spa.algebras.TvtbAlgebra())])
+@pytest.mark.parametrize(
+    ("name", "peer"), [("vtb", spa.algebras.VtbAlgebra()), ("tvtb", spa.algebras.TvtbAlgebra())]
+)
 def test_vtb_agrees_with_nengo_spa(name, peer):
     alg = sv.algebra(name, 25)
     a, b = alg.random(2, seed=0)
@@ -221,4 +227,6 @@ def test_constructed_algebras_have_matching_forms(ring, rule):
     value, key = alg.random(2, seed=0)
     bound, signal = alg.bind(value, key), alg.to_signal
     assert_allclose(alg.binding_form()(signal(value), signal(key)), signal(bound), atol=1e-12)
-    assert_allclose(alg.unbinding_form()(signal(bound), signal(key)), signal(alg.unbind(bound, key)), atol=1e-12)
+    assert_allclose(
+        alg.unbinding_form()(signal(bound), signal(key)), signal(alg.unbind(bound, key)), atol=1e-12
+    )

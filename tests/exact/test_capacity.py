@@ -11,13 +11,21 @@ from spikevsa.algebras import ALGEBRAS
 
 def test_map_i_distributions_by_enumeration():
     n, pairs = 2, 3
-    bits = np.array(list(product([-1, 1], repeat=n * (2 * pairs + 1)))).reshape(-1, 2 * pairs + 1, n)
+    bits = np.array(list(product([-1, 1], repeat=n * (2 * pairs + 1)))).reshape(
+        -1, 2 * pairs + 1, n
+    )
     values, keys, other = bits[:, :pairs], bits[:, pairs:-1], bits[:, -1]
     cue = (values * keys).sum(axis=1) * keys[:, 0]
     right, wrong = capacity.retrieval_scores(n, pairs)
-    for scores, law in [(cue * values[:, 0], right), (cue * other, wrong), (other * keys[:, 0], capacity.dot_products(n))]:
+    for scores, law in [
+        (cue * values[:, 0], right),
+        (cue * other, wrong),
+        (other * keys[:, 0], capacity.dot_products(n)),
+    ]:
         counts = Counter(scores.sum(axis=1))
-        np.testing.assert_allclose(law.pmf(range(-9, 10)), [counts[s] / len(bits) for s in range(-9, 10)])
+        np.testing.assert_allclose(
+            law.pmf(range(-9, 10)), [counts[s] / len(bits) for s in range(-9, 10)]
+        )
 
 
 def test_map_i_distributions_are_stable_at_large_sizes():
@@ -27,7 +35,10 @@ def test_map_i_distributions_are_stable_at_large_sizes():
 
 
 def test_the_separation_rule():
-    assert (capacity.separating_dimensions(3, 2), capacity.separating_dimensions(3, 2, False)) == (53, 45)
+    assert (capacity.separating_dimensions(3, 2), capacity.separating_dimensions(3, 2, False)) == (
+        53,
+        45,
+    )
 
 
 def test_chances_of_clean_up():
@@ -47,12 +58,18 @@ def test_predictions_match_simulation(name):
     d = capacity.least_dimensions(name, 6, 200, recall=0.85)
     predicted = capacity.predict_recall(sv.algebra(name, d), 6, 200)
     assert predicted >= 0.85
-    assert capacity.simulate_recall(sv.algebra(name, d), 6, 200, 6000, seed=1) == pytest.approx(predicted, abs=0.02)
+    assert capacity.simulate_recall(sv.algebra(name, d), 6, 200, 6000, seed=1) == pytest.approx(
+        predicted, abs=0.02
+    )
 
 
 def test_neuron_error_is_included_on_request():
     alg, rng = sv.algebra("hrr", 96), np.random.default_rng(0)
-    fillers, keys, chosen = alg.random(200, rng), alg.random(24_000, rng).reshape(4, 6000, -1), rng.integers(200, size=(4, 6000))
+    fillers, keys, chosen = (
+        alg.random(200, rng),
+        alg.random(24_000, rng).reshape(4, 6000, -1),
+        rng.integers(200, size=(4, 6000)),
+    )
     cues = alg.unbind(alg.bundle(alg.bind(fillers[chosen], keys)), keys[0])
     cues += 0.7 * np.linalg.norm(cues, axis=1, keepdims=True) * alg.random(6000, rng)
     simulated = np.mean(alg.search(cues, fillers).argmax(axis=1) == chosen[0])

@@ -57,7 +57,11 @@ def test_hrr_agrees_with_nengo_spa(d):
 def test_the_sparse_fourier_transform_is_numpys(d):
     x = np.random.default_rng(d).normal(size=d)
     spectrum, pairs = np.fft.rfft(x, norm="ortho"), (d - 1) // 2
-    expected = [*np.sqrt(2) * spectrum[1 : pairs + 1].view(float), spectrum[0].real, spectrum[-1].real]
+    expected = [
+        *np.sqrt(2) * spectrum[1 : pairs + 1].view(float),
+        spectrum[0].real,
+        spectrum[-1].real,
+    ]
     assert_allclose(fourier(d)(x), expected[:d], atol=1e-11)
     assert_allclose(fourier(d).T(fourier(d)(x)), x, atol=1e-11)
 

@@ -35,7 +35,9 @@ def test_version_1_files_still_open():
 
 
 def test_a_vector_depends_only_on_the_seed_and_the_name():
-    code = "import spikevsa as sv; print(sv.Vocabulary(sv.algebra('hrr', 32), ['b', 'a'], 1)['a'][0])"
+    code = (
+        "import spikevsa as sv; print(sv.Vocabulary(sv.algebra('hrr', 32), ['b', 'a'], 1)['a'][0])"
+    )
     elsewhere = float(subprocess.check_output([sys.executable, "-c", code]))
     assert sv.Vocabulary(HRR, ["a", "c"], seed=1)["a"][0] == elsewhere
     assert sv.Vocabulary(HRR, ["a"], seed=2)["a"][0] != elsewhere
@@ -84,7 +86,10 @@ def test_every_damaged_file_is_refused_or_reads_the_same(tmp_path):
     vocab.save(path)
     good = path.read_bytes()
     for index in range(len(good)):
-        for damaged in (good[:index], good[:index] + bytes([good[index] ^ 0x11]) + good[index + 1 :]):
+        for damaged in (
+            good[:index],
+            good[:index] + bytes([good[index] ^ 0x11]) + good[index + 1 :],
+        ):
             path.write_bytes(damaged)
             try:
                 assert sv.Vocabulary.load(path) == vocab

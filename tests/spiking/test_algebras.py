@@ -10,7 +10,9 @@ import pytest
 import spikevsa as sv
 from spikevsa.measures import cosine, error
 
-PRODUCTS = [name for name, kind in sv.ALGEBRAS.items() if not kind.clean_keys and name != "bsdc-cdt"]
+PRODUCTS = [
+    name for name, kind in sv.ALGEBRAS.items() if not kind.clean_keys and name != "bsdc-cdt"
+]
 
 
 def symbols(name, n=8, d=64, **options):
@@ -45,11 +47,18 @@ def test_bind_and_unbind(present, name):
     check(present, partial(sv.Unbind, vocab), input_left=bound, input_right=keys)
 
 
-@pytest.mark.parametrize(("name", "commutative"), [("vtb", None), ("tpr", None), ("hlb", False), ("fhrr", False)])
+@pytest.mark.parametrize(
+    ("name", "commutative"), [("vtb", None), ("tpr", None), ("hlb", False), ("fhrr", False)]
+)
 def test_recovering_the_key(present, name, commutative):
     vocab = symbols(name, commutative=commutative)
     bound = vocab.algebra.to_signal(vocab.algebra.bind(vocab.vectors, vocab["A"]))
-    check(present, partial(sv.Unbind, vocab, recover_key=True), input_left=bound, input_right=vocab.spa.vectors)
+    check(
+        present,
+        partial(sv.Unbind, vocab, recover_key=True),
+        input_left=bound,
+        input_right=vocab.spa.vectors,
+    )
 
 
 @pytest.mark.parametrize("n", [2, 3, 8])
@@ -66,9 +75,15 @@ def test_bundles_saturate_as_the_algebra_does(present, name, n):
 
 @pytest.mark.parametrize("name", sv.ALGEBRAS)
 def test_similarity_and_clean_up(present, name):
-    vocab = symbols(name, d=144) if name != "tpr" else sv.Vocabulary(sv.algebra(name, 64), list("ABCDEFGH"))
+    vocab = (
+        symbols(name, d=144)
+        if name != "tpr"
+        else sv.Vocabulary(sv.algebra(name, 64), list("ABCDEFGH"))
+    )
     signals = vocab.spa.vectors
-    _, out = present(partial(sv.Similarity, vocab), input_a=signals, input_b=signals[[0, 1, 0, 0, 0, 0, 0, 0]])
+    _, out = present(
+        partial(sv.Similarity, vocab), input_a=signals, input_b=signals[[0, 1, 0, 0, 0, 0, 0, 0]]
+    )
     np.testing.assert_allclose(out[2:, 100:, 0].mean(axis=1), signals[2:] @ signals[0], atol=0.02)
     check(present, partial(sv.Cleanup, vocab), input=signals + 0.5 * signals[::-1])
 
@@ -76,14 +91,23 @@ def test_similarity_and_clean_up(present, name):
 def test_higher_tensor_orders(present):
     alg = sv.algebra("tpr", 5)
     a, b, c = alg.random(12, seed=0).reshape(3, 4, 5)
-    check(present, partial(sv.Bind, alg, order=2), input_left=alg.to_signal(alg.bind(a, b)), input_right=alg.to_signal(c))
+    check(
+        present,
+        partial(sv.Bind, alg, order=2),
+        input_left=alg.to_signal(alg.bind(a, b)),
+        input_right=alg.to_signal(c),
+    )
     triple = alg.to_signal(alg.bind(alg.bind(a, b), c))
-    check(present, partial(sv.Unbind, alg, order=3), input_left=triple, input_right=alg.to_signal(c))
+    check(
+        present, partial(sv.Unbind, alg, order=3), input_left=triple, input_right=alg.to_signal(c)
+    )
 
 
 def test_mbat_with_sparse_maps(present):
     vocab = symbols("mbat", 3, 320)
-    check(present, partial(sv.Bind, vocab), input_left=vocab.vectors[::-1], input_right=vocab.vectors)
+    check(
+        present, partial(sv.Bind, vocab), input_left=vocab.vectors[::-1], input_right=vocab.vectors
+    )
 
 
 def test_keys_that_select_need_a_vocabulary_without_collisions():
@@ -120,7 +144,9 @@ def test_nengo_spa_syntax_computes_the_algebra(name):
     alg, a, b = vocab.algebra, vocab["A"], vocab["B"]
     assert error(run_syntax(vocab.spa, lambda a, b: a * b), alg.to_signal(alg.bind(a, b))) < 0.1
     if name in PRODUCTS and name != "hlb":
-        assert error(run_syntax(vocab.spa, lambda a, b: a * ~b), alg.to_signal(alg.unbind(a, b))) < 0.1
+        assert (
+            error(run_syntax(vocab.spa, lambda a, b: a * ~b), alg.to_signal(alg.unbind(a, b))) < 0.1
+        )
     else:
         with pytest.raises(sv.UnsupportedError):
             run_syntax(vocab.spa, lambda a, b: a * ~b)

@@ -1,6 +1,5 @@
 from functools import partial
 
-import nengo
 import nengo_spa as spa
 import numpy as np
 import pytest

@@ -46,7 +46,9 @@ def test_unrelated_cues_are_found_at_the_stated_rate(present, multiple):
     cues = vocab.algebra.random(200, seed=1) * np.resize([0.5, 1, 3], 200)[:, None]
     make = partial(sv.Cleanup, vocab, false_alarm=0.1, multiple=multiple)
     module, found = present(make, probe="found", steps=100, input=cues)
-    assert module.select(vocab.algebra.random(20_000, seed=2)).any(axis=1).mean() == pytest.approx(0.1, abs=0.01)
+    assert module.select(vocab.algebra.random(20_000, seed=2)).any(axis=1).mean() == pytest.approx(
+        0.1, abs=0.01
+    )
     is_found, best = found[:, -20:].mean(axis=(1, 2)) > 0.5, vocab.similarities(cues).max(axis=1)
     assert not is_found[best < module.threshold - 0.02].any()
     assert is_found[best > module.threshold + 0.05].all()

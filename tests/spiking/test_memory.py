@@ -39,7 +39,13 @@ def test_it_holds_for_10_s_against_a_distractor(name, seconds):
 def test_load_accumulate_and_clear_follow_the_twin():
     alg = sv.algebra("hrr", 64)
     a, b, c = alg.random(3, seed=0)
-    script = [(0.2, a, "load"), (0.2, b, "load"), (0.05, c, None), (0.03, c, "accumulate"), (0.2, c, None)]
+    script = [
+        (0.2, a, "load"),
+        (0.2, b, "load"),
+        (0.05, c, None),
+        (0.03, c, "accumulate"),
+        (0.2, c, None),
+    ]
     held, exact = run(alg, [*script, (0.25, a, "clear"), (0.2, a, None)])
     np.testing.assert_allclose(exact[[1, 4, 6]], [b, b + c, 0 * a], atol=0.01)
     assert error(held[1], b) < 0.1 and error(held[4], b + c) < 0.15

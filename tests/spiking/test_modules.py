@@ -36,7 +36,9 @@ def test_the_configured_neuron_type_is_used(present, make, inputs, neuron_type):
     module, out = present(make, neuron_type=neuron_type, **inputs)
     assert {ensemble.neuron_type for ensemble in module.all_ensembles} <= {neuron_type}
     exact = module.exact(*inputs.get("inputs", inputs.values()))
-    assert sv.measures.error(out[0, 100:], exact) < (1e-3 if neuron_type == nengo.Direct() else 0.13)
+    assert sv.measures.error(out[0, 100:], exact) < (
+        1e-3 if neuron_type == nengo.Direct() else 0.13
+    )
 
 
 @every_module
@@ -63,11 +65,17 @@ def neurons_of_last_bind(seed, *others):
         bind = sv.Bind(VOCAB)
     with sv.Simulator(model) as sim:
         ensemble = bind.all_ensembles[0]
-        return np.append(sim.data[ensemble].bias, sim.signals[sim.model.sig[ensemble.neurons]["voltage"]])
+        return np.append(
+            sim.data[ensemble].bias, sim.signals[sim.model.sig[ensemble.neurons]["voltage"]]
+        )
 
 
 def test_seeds_reproduce_and_unrelated_modules_change_nothing():
-    others = partial(sv.Unbind, VOCAB), partial(nengo.Ensemble, 5, 1), partial(sv.Bind, VOCAB, label="x")
+    others = (
+        partial(sv.Unbind, VOCAB),
+        partial(nengo.Ensemble, 5, 1),
+        partial(sv.Bind, VOCAB, label="x"),
+    )
     assert np.array_equal(neurons_of_last_bind(1), neurons_of_last_bind(1, *others))
     assert (neurons_of_last_bind(1) != neurons_of_last_bind(2)).all()
     assert (neurons_of_last_bind(1) != neurons_of_last_bind(1, partial(sv.Bind, VOCAB))).all()

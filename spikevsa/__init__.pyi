@@ -1,0 +1,39 @@
+from . import capacity as capacity, measures as measures, structures as structures
+from .algebras import (
+    ALGEBRAS as ALGEBRAS,
+    Algebra as Algebra,
+    Chain as Chain,
+    Product as Product,
+    Saturation as Saturation,
+    UnsupportedError as UnsupportedError,
+    algebra as algebra,
+    construct as construct,
+)
+from .backend import Simulator as Simulator
+from .circuits import (
+    Circuit as Circuit,
+    Comparison as Comparison,
+    Expression as Expression,
+    Input as Input,
+    Monitor as Monitor,
+    Number as Number,
+    Symbol as Symbol,
+    parse as parse,
+)
+from .experiments.laws import check_laws as check_laws
+from .experiments.recall import random_records as random_records, recall as recall
+from .experiments.sizing import requirements as requirements
+from .experiments.tables import read_table as read_table
+from .figures import Figure as Figure
+from .networks import (
+    Bind as Bind,
+    Bundle as Bundle,
+    Cleanup as Cleanup,
+    Memory as Memory,
+    Power as Power,
+    Similarity as Similarity,
+    Unbind as Unbind,
+    alias as alias,
+    spa_vocabulary as spa_vocabulary,
+)
+from .vocabulary import Vocabulary as Vocabulary

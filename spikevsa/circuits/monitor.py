@@ -1,0 +1,130 @@
+"""Probes that measure a stage against its twin, in a circuit or in a model wired by hand."""
+
+from collections import defaultdict
+from typing import Any
+
+import nengo
+import numpy as np
+
+from spikevsa import checks, measures
+from spikevsa.algebras import vectors
+from spikevsa.circuits.crosstalk import along, nearest
+from spikevsa.circuits.module import CircuitModule
+from spikevsa.circuits.report import Comparison, Stage
+from spikevsa.networks import Memory, Unbind
+from spikevsa.networks.module import Module
+from spikevsa.populations.bank import Bank
+
+TRACED = 4  # Trials whose time course is kept for the plot.
+_RASTER, _RANGE_EVERY = 60, 10  # Neurons in a raster; steps between looks at the banks' ranges.
+
+
+class Tap:
+    """The probes on one stage, and what they have shown so far."""
+
+    def __init__(
+        self, label: str, operation: str, output: Any, module: nengo.Network | None, dt: float
+    ) -> None:
+        self._label, self._operation, self._dt = label, operation, dt
+        self.output = nengo.Probe(output, synapse=measures.READOUT)
+        self._wiring, self._spikes, self._raster = measures.Wiring(0, 0, 0), None, None
+        self._banks: list[tuple[Bank, nengo.Probe]] = []
+        self.clear()
+        if module is not None and module.n_neurons:
+            self._wiring = measures.wiring(module)
+            self._spikes = nengo.Probe(measures.spike_counter(module, dt))
+            for bank in module.all_networks:
+                if isinstance(bank, Bank) and bank.can_saturate():
+                    self._banks.append(
+                        (bank, nengo.Probe(bank.input, sample_every=_RANGE_EVERY * dt))
+                    )
+            neurons = max(module.all_ensembles, key=lambda ensemble: ensemble.n_neurons).neurons
+            sample = np.random.default_rng(0).choice(
+                len(neurons), min(len(neurons), _RASTER), False
+            )
+            self._raster = nengo.Probe(neurons[np.sort(sample).tolist()])
+
+    def clear(self) -> None:
+        """Forget the trials so far."""
+        self._trials: dict[str, list[Any]] = defaultdict(list)
+
+    def add(
+        self, data: Any, steps: slice, scored: int, exact: np.ndarray, ideal: np.ndarray
+    ) -> None:
+        """Take in one trial: some steps of the probes' data, of which the last are scored."""
+        trials, decoded = self._trials, data[self.output][steps]
+        mean = decoded[-scored:].mean(axis=0)
+        is_close = np.linalg.norm(decoded - mean, axis=1) < 0.2 * (np.linalg.norm(exact) or 1.0)
+        trials["decoded"].append(mean)
+        trials["exact"].append(exact)
+        trials["ideal"].append(ideal)
+        trials["variance"].append(decoded[-scored:].var(axis=0).sum())
+        trials["latencies"].append((np.append(is_close, True).argmax() + 1) * self._dt)
+        spikes = 0.0 if self._spikes is None else data[self._spikes][steps].sum()
+        trials["spike_counts"].append(spikes)
+        trials["event_counts"].append(self._wiring.events(spikes, len(decoded)))
+        late = slice((steps.stop - scored) // _RANGE_EVERY, steps.stop // _RANGE_EVERY)
+        beyond = [bank.saturated(data[probe][late]).ravel() for bank, probe in self._banks]
+        trials["saturated"].append(np.concatenate(beyond).mean() if beyond else 0.0)
+        if len(trials["traces"]) < TRACED:
+            trials["traces"].append(decoded.copy())
+            none = np.zeros((len(decoded), 0), bool)
+            trials["rasters"].append(
+                none if self._raster is None else data[self._raster][steps] > 0
+            )
+
+    def stage(self) -> Stage:
+        """The measurements."""
+        arrays = {name: np.array(values) for name, values in self._trials.items()}
+        return Stage(self._label, self._operation, self._wiring.neurons, **arrays)
+
+
+class Monitor:
+    """Compares the modules of any model with their twins. Make it inside the model's ``with``.
+
+    Each network given is a module, or is searched for modules. A twin gets its module's own inputs,
+    so each error is that module's alone.
+    """
+
+    def __init__(self, *networks: nengo.Network, dt: float = 0.001) -> None:
+        self._taps: dict[Module, tuple[Tap, list[nengo.Probe]]] = {}
+        pending = list(reversed(networks))
+        while pending:
+            module = pending.pop()
+            if not isinstance(module, Module) or isinstance(module, CircuitModule):
+                pending += reversed(module.networks)
+                continue
+            kind = type(module).__name__.lower()
+            tap = Tap(module.label or kind, kind, module.output, module, dt)
+            self._taps[module] = tap, [nengo.Probe(port) for port in module.input_ports]
+        if not self._taps:
+            raise ValueError("there is no spikevsa module to monitor")
+
+    def compare(self, sim: nengo.Simulator, period: float | None = None) -> Comparison:
+        """The comparison after a run in which the inputs changed every ``period`` seconds.
+
+        By default they never changed. The second half of each period is scored.
+        """
+        steps = sim.n_steps if period is None else round(checks.positive(period, "period") / sim.dt)
+        if not 2 * _RANGE_EVERY <= steps <= sim.n_steps:
+            raise ValueError(f"cannot score periods of {steps} steps in a run of {sim.n_steps}")
+        count, scored = sim.n_steps // steps, steps // 2
+
+        def settled(values: np.ndarray) -> np.ndarray:
+            return values[: count * steps].reshape(count, steps, -1)[:, -scored:].mean(axis=1)
+
+        for module, (tap, probes) in self._taps.items():
+            inputs = [sim.data[probe] for probe in probes]
+            if isinstance(module, Memory):
+                exact = settled(module.exact(inputs[0], inputs[1], inputs[2], inputs[3], sim.dt))
+            else:
+                exact = module.exact(*map(settled, inputs))
+            ideal = exact
+            if isinstance(module, Unbind) and exact.shape[1] == module.algebra.size:
+                ideal = along(exact, nearest(exact, vectors.unit(module.vocab.vectors)))
+            tap.clear()
+            for trial in range(count):
+                span = slice(trial * steps, (trial + 1) * steps)
+                tap.add(sim.data, span, scored, exact[trial], ideal[trial])
+        stages = [tap.stage() for tap, _ in self._taps.values()]
+        return Comparison(stages, {"output": stages[-1]}, steps * sim.dt)

@@ -1,0 +1,110 @@
+"""The figure of a comparison."""
+
+from typing import Any
+
+import numpy as np
+
+from spikevsa import measures
+from spikevsa.circuits.report import Stage
+from spikevsa.figures import Figure, plain_text
+from spikevsa.text import shorten
+from spikevsa.vocabulary import Vocabulary
+
+_TICKS = [0.01, 0.03, 0.1, 0.3, 1, 3]
+_LEGEND: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+
+
+@plain_text
+def plot_comparison(
+    stages: list[Stage], duration: float, vocab: Vocabulary | None, title: str
+) -> Figure:
+    """Rasters, similarities and errors against time, above the errors' sources."""
+    figure = Figure(9.5, 9.5)
+    raster, similarity, errors, sources = figure.subplots(4, height_ratios=[3, 3, 2.4, 2.4])
+    trials, steps = stages[0].traces.shape[:2]
+    time = np.arange(1, trials * steps + 1) * 1000 * duration / steps
+
+    spiking = [stage for stage in stages if stage.neurons]
+    for row, stage in enumerate(spiking):
+        when, neuron = np.nonzero(np.concatenate(stage.rasters))
+        height = row + 0.05 + 0.9 * neuron / stage.rasters.shape[2]
+        raster.plot(time[when], height, "|", color="0.15", markersize=1.4, markeredgewidth=0.5)
+        raster.axhline(row, color="0.8", linewidth=0.6)
+    raster.set_yticks(np.arange(len(spiking)) + 0.5, [shorten(s.label, 20) for s in spiking])
+    raster.set(ylim=(len(spiking) or 1, 0), title=title or "A sample of each stage's neurons")
+
+    _similarities(similarity, stages, time, vocab)
+    lines = []
+    for stage in stages:
+        decoded, exact = _courses(stage)
+        lines += errors.semilogy(
+            time, stage.relative(np.linalg.norm(decoded - exact, axis=1), exact), linewidth=0.9
+        )
+    _legend(errors, lines, [stage.label for stage in stages])
+    errors.set(ylabel="error against twin", xlabel="time (ms)")
+    for axes in (raster, similarity, errors):
+        axes.set_xlim(0, time[-1])
+        for start in time[steps - 1 :: steps]:
+            axes.axvline(start, color="0.6", linewidth=0.6)
+
+    places = np.arange(len(stages))
+    kinds = {
+        "crosstalk": "algebra: cross-talk",
+        "distortion": "neurons: distortion",
+        "noise": "neurons: spike noise",
+    }
+    for index, (kind, label) in enumerate(kinds.items()):
+        heights = [getattr(stage, kind) for stage in stages]
+        color = ["0.25", "C0", "C9"][index]
+        sources.bar(places + (index - 1) / 4, heights, 0.25, log=True, label=label, color=color)
+    sources.set_xticks(
+        places, [shorten(stage.label, 80 // max(len(stages), 3)) for stage in stages]
+    )
+    sources.legend(**_LEGEND)
+    sources.set(ylabel="error")
+    for axes in (errors, sources):
+        axes.set_yticks(_TICKS, map(str, _TICKS))
+        axes.set_yticks([], minor=True)
+        axes.set_ylim(0.004, max(3, *(1.2 * stage.crosstalk for stage in stages)))
+        axes.grid(axis="y", color="0.92")
+        axes.set_axisbelow(True)
+    return figure
+
+
+def _courses(stage: Stage) -> tuple[np.ndarray, np.ndarray]:
+    trials, steps = stage.traces.shape[:2]
+    return np.concatenate(stage.traces), np.repeat(stage.exact[:trials], steps, axis=0)
+
+
+def _legend(axes: Any, lines: list[Any], labels: list[str]) -> None:
+    # The space keeps Matplotlib from hiding a name that starts with an underscore.
+    axes.legend(lines, [f" {shorten(label)}" for label in labels], **_LEGEND)
+
+
+def _similarities(
+    axes: Any, stages: list[Stage], time: np.ndarray, vocab: Vocabulary | None
+) -> None:
+    """The last stage before any final clean-up, against the symbols or else against its twin."""
+    cleaned = stages[-1] if stages[-1].operation == "cleanup" and len(stages) > 1 else None
+    stage = stages[-2] if cleaned else stages[-1]
+    decoded, exact = _courses(stage)
+    if exact.shape[1] == 1:
+        _legend(axes, axes.plot(time, decoded, "C0", time, exact, "k--"), ["neurons", "exact twin"])
+        axes.set(ylabel=shorten(stage.label))
+        return
+    if vocab is None or exact.shape[1] != vocab.algebra.size:
+        axes.plot(time, measures.cosine(decoded, exact))
+        axes.set(ylabel=f"{shorten(stage.label)}:\ncosine with twin")
+        return
+    nearest = vocab.cleanup(vocab.algebra.from_signal(stage.exact[: len(stage.traces)]))
+    lines, names = [], list(dict.fromkeys(nearest))
+    for index, name in enumerate(names):
+        symbol, color = vocab.algebra.to_signal(vocab[name]), f"C{index}"
+        lines += axes.plot(time, measures.cosine(decoded, symbol), color=color)
+        axes.plot(time, measures.cosine(exact, symbol), "--", color=color, linewidth=1)
+        if cleaned and cleaned.exact.shape[1] == len(symbol):
+            axes.plot(time, _courses(cleaned)[0] @ symbol, color=color, linewidth=4, alpha=0.3)
+    lines += axes.plot([], "k", [], "k--")
+    lines += axes.plot([], "k", linewidth=4, alpha=0.3) if cleaned else []
+    _legend(axes, lines, [*names, stage.label, "exact twin", "cleaned up"][: len(lines)])
+    axes.set(ylabel="similarity to each symbol")

@@ -1,0 +1,135 @@
+"""Lists and trees, whose positions are marked by braids or by guard vectors."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from spikevsa import checks
+from spikevsa.algebras import Algebra, UnsupportedError
+from spikevsa.structures.common import Vector, guards, total
+
+DEEPEST = 64
+
+
+class AmbiguityError(ValueError):
+    """Two positions of a structure would get the same vector."""
+
+
+class Steps:
+    """Moves a vector by braiding it or by binding it to a guard, in one of several directions."""
+
+    def __init__(self, algebra: Algebra, method: str, directions: int, seed: int, purpose: int):
+        if method not in ("braid", "guard"):
+            raise ValueError(f"the method must be 'braid' or 'guard', not {method!r}")
+        self.algebra, self.method, self._first = algebra, method, 8 * (4 * seed + purpose)
+        if method == "guard":
+            if algebra.signal_size(2) > algebra.size:
+                raise UnsupportedError(f"{algebra.name}'s binding grows; use method='braid'")
+            self.guards = guards(algebra, directions, seed, purpose)
+
+    def move(self, x: Vector, times: int, direction: int = 0) -> Vector:
+        """Take some steps; a negative number goes back."""
+        if self.method == "braid":
+            return self.algebra.braid(x, times, self._first + direction) if times else x
+        step = self.algebra.bind if times > 0 else self.algebra.unbind
+        for _ in range(abs(times)):
+            x = step(x, self.guards[direction])
+        return x
+
+    def sample(self) -> np.ndarray:
+        """Atoms on which to see where steps lead."""
+        return self.algebra.random(2 + 2048 // self.algebra.size, seed=0)
+
+    def refuse_if_equal(self, a: np.ndarray, b: np.ndarray, what: str) -> None:
+        """Raise if two paths led the `sample` to the same place."""
+        if self.algebra.similarity(a, b).mean() > 0.7:
+            other = "a higher dimension" if self.method == "braid" else "method='braid'"
+            raise AmbiguityError(
+                f"{what} would be the same in {self.algebra}; use {other}, "
+                "or insist with allow_ambiguous=True"
+            )
+
+    def check_chain(self, length: int, what: str) -> None:
+        """Raise if fewer than ``length`` steps come back to the start."""
+        x = start = self.sample()
+        for count in range(1, length):
+            x = self.move(x, 1)
+            self.refuse_if_equal(x, start, f"{what} 0 and {count}")
+
+
+class List:
+    """Item i is moved i steps, by ``"braid"`` or by ``"guard"``, and all are added together.
+
+    >>> from spikevsa import Vocabulary, algebra
+    >>> vocab = Vocabulary(algebra("map-i", 256), ["a", "b", "c"])
+    >>> lists = List(vocab.algebra)
+    >>> vocab.cleanup(lists.get(lists.encode([vocab[name] for name in "cab"]), 2))
+    'b'
+    """
+
+    def __init__(
+        self, algebra: Algebra, method: str = "braid", seed: int = 0, allow_ambiguous: bool = False
+    ) -> None:
+        self.algebra, self._steps = algebra, Steps(algebra, method, 1, seed, 3)
+        self._checked = np.inf if allow_ambiguous else 0
+        self._check(3)
+
+    def _check(self, length: int) -> None:
+        if length > self._checked:
+            self._steps.check_chain(length, "the list positions")
+            self._checked = length
+
+    def encode(self, items: Iterable[Vector]) -> Vector:
+        """The list of these items."""
+        self._check(len(items := list(items)))
+        result = items.pop() if items else total(self.algebra, [])
+        for item in reversed(items):
+            result = self.push(result, item)
+        return result
+
+    def push(self, items: Vector, item: Vector) -> Vector:
+        """The list with one more item at its front."""
+        return total(self.algebra, [item, self._steps.move(items, 1)])
+
+    def get(self, items: Vector, index: int) -> Vector:
+        """The item at an index, with the cross-talk of the others."""
+        self._check(checks.count(index, "the index", least=0) + 1)
+        return self._steps.move(items, -index)
+
+
+class Tree:
+    """Binary trees. A subtree is moved one step left or right, by ``"braid"`` or by ``"guard"``.
+
+    A tree is a vector, which is a leaf, or a pair of trees. A path is text such as ``"LRL"``.
+    """
+
+    def __init__(
+        self, algebra: Algebra, method: str = "braid", seed: int = 0, allow_ambiguous: bool = False
+    ) -> None:
+        self.algebra, self._steps = algebra, Steps(algebra, method, 2, seed, 4)
+        if not allow_ambiguous:
+            sample = self._steps.sample()
+            ends = {path: self.get(sample, path) for path in ("LR", "RL", "LL", "RR", "")}
+            for a, b in combinations(ends, 2):
+                self._steps.refuse_if_equal(ends[a], ends[b], f"the tree paths {a!r} and {b!r}")
+
+    def encode(self, tree: Any, _depth: int = 0) -> Vector:
+        """The vector of nested pairs."""
+        if not isinstance(tree, tuple | list):
+            return tree
+        if len(tree) != 2 or _depth >= DEEPEST:
+            raise ValueError(f"a tree is an array or a pair of trees, at most {DEEPEST} deep")
+        children = (self.encode(child, _depth + 1) for child in tree)
+        return total(
+            self.algebra, (self._steps.move(x, 1, side) for side, x in enumerate(children))
+        )
+
+    def get(self, tree: Vector, path: str) -> Vector:
+        """The subtree at the end of a path from the root, with the cross-talk of the rest."""
+        if set(path.upper()) - {"L", "R"}:
+            raise ValueError(f"a path holds only L and R, not {path!r}")
+        for turn in path.upper():
+            tree = self._steps.move(tree, -1, "LR".index(turn))
+        return tree

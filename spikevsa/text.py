@@ -1,0 +1,7 @@
+"""Users' text, made safe to show."""
+
+
+def shorten(text: str, width: int = 24) -> str:
+    """One printable line of at most ``width`` characters."""
+    text = "".join(character if character.isprintable() else " " for character in text[: width + 1])
+    return text if len(text) <= width else text[: width - 3] + "..."
