@@ -20,11 +20,14 @@ from .circuits import (
     Symbol as Symbol,
     parse as parse,
 )
+from .experiments.datasets import read_multilabel as read_multilabel, read_wordnet as read_wordnet
 from .experiments.laws import check_laws as check_laws
 from .experiments.recall import random_records as random_records, recall as recall
+from .experiments.scripts import run_script as run_script
 from .experiments.sizing import requirements as requirements
 from .experiments.tables import read_table as read_table
 from .figures import Figure as Figure
+from .gui import Panel as Panel, live as live
 from .networks import (
     Bind as Bind,
     Bundle as Bundle,

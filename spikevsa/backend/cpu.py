@@ -41,6 +41,7 @@ class CpuEngine(Engine):
         super().__init__(plan, trials, steps_per_call, counters=len(tasks) * kernels.LINE)
         weights = aligned(plan.weights.shape, plan.dtype)
         weights[:] = plan.weights
+        groups = threads, -(-trials // kernels.GROUP) if dense else 0
         self._program = kernels.Program(
             self.control,
             np.array(stages, np.int64).reshape(-1, 4),
@@ -57,6 +58,8 @@ class CpuEngine(Engine):
             tiles,
             tile_weights,
             aligned((threads, fusion.LARGEST), plan.dtype),
+            np.zeros((*groups, 1 + kernels.TILE_COLUMNS), np.int32),
+            aligned((*groups, kernels.TILE_COLUMNS, kernels.GROUP), plan.dtype),
             *feed_tables([]),
             self.probed,
             self.record,

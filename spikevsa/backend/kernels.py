@@ -40,7 +40,8 @@ from spikevsa.backend.lanes import (
 
 ROWS, POPULATIONS, TILES = range(3)  # Kinds of task.
 TILE = 4 * WIDTH  # Rows of a dense matrix that are accumulated in registers together.
-_TILE_COLUMNS = 1024  # Columns of a tile that stay in cache while every trial uses them.
+TILE_COLUMNS = 1024  # Columns of a tile that stay in cache while every trial uses them.
+GROUP = 4  # Trials of a batch that share each load of a dense matrix's weights.
 LINE = 16  # int64s between counters that different threads write.
 
 # Entries of ``Program.control``. STEP counts steps begun, and DONE steps finished. WAITING is one
@@ -69,6 +70,8 @@ class Program(NamedTuple):
     tiles: np.ndarray  # (offset, rows, columns, source, target)
     tile_weights: np.ndarray
     scratch: np.ndarray  # (threads, largest population)
+    columns: np.ndarray  # (threads, groups, a count and then offsets into a tile)
+    packed: np.ndarray  # (threads, groups, columns, trials in a group)
     feeds: np.ndarray  # (address, size, offset, items, trials)
     feed_times: np.ndarray  # (start, duration)
     feed_values: np.ndarray
@@ -189,17 +192,24 @@ def _populations(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
                 _decode(p, index, trial, padded, buffer)
 
 
+@numba.njit(inline="always")
+def _deliver(x: np.ndarray, tile: np.ndarray, sums: np.ndarray, add: bool) -> None:
+    target = uintp(tile[4])
+    for i in range(uintp(tile[1])):
+        x[target + i] = sums[i] + (x[target + i] if add else 0.0)
+
+
 @_kernel
 def _tiles(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
     weights = p.tile_weights
     for index in range(first, last):
         tile = p.tiles[index]
-        offset, rows, columns, source, target = tile[0], tile[1], tile[2], tile[3], tile[4]
-        for start in range(0, columns, _TILE_COLUMNS):
+        offset, columns, source = tile[0], tile[2], tile[3]
+        for start in range(0, columns, TILE_COLUMNS):
             for trial in range(len(p.arena)):
                 x = p.arena[trial]
                 a = b = c = d = zeros(weights)
-                for column in range(start, min(start + _TILE_COLUMNS, columns)):
+                for column in range(start, min(start + TILE_COLUMNS, columns)):
                     value = x[uintp(source + column)]
                     if value != 0:  # Spikes are mostly zero, and their columns are never read.
                         at = offset + column * TILE
@@ -211,8 +221,61 @@ def _tiles(p: Program, first: int, last: int, buffer: np.ndarray) -> None:
                 store(buffer, WIDTH, b)
                 store(buffer, 2 * WIDTH, c)
                 store(buffer, 3 * WIDTH, d)
-                for i in range(uintp(rows)):
-                    x[uintp(target) + i] = buffer[i] + (x[uintp(target) + i] if start else 0.0)
+                _deliver(x, tile, buffer, start > 0)
+
+
+@_kernel
+def _pack_columns(p: Program, source: int, count: int, thread: int) -> None:
+    """For each group of trials, list the columns at which any is not zero, with their values."""
+    last = len(p.arena) - 1
+    for group in range(p.columns.shape[1]):
+        columns, values, trial = p.columns[thread, group], p.packed[thread, group], GROUP * group
+        a, b = p.arena[trial], p.arena[min(trial + 1, last)]
+        c, d = p.arena[min(trial + 2, last)], p.arena[min(trial + 3, last)]
+        n = 0
+        for i in range(uintp(source), uintp(source + count)):
+            if (a[i] != 0) | (b[i] != 0) | (c[i] != 0) | (d[i] != 0):
+                row = values[uintp(n)]
+                row[0], row[1], row[2], row[3] = a[i], b[i], c[i], d[i]
+                n += 1
+                columns[uintp(n)] = (i - uintp(source)) * uintp(TILE)
+        columns[0] = n
+
+
+@_kernel
+def _multiply_packed(p: Program, index: int, start: int, thread: int) -> None:
+    """Multiply part of a tile by the packed columns, with a group's sums held in registers."""
+    weights, buffer, tile = p.tile_weights, p.scratch[thread], p.tiles[index]
+    for group in range(p.columns.shape[1]):
+        columns, values = p.columns[thread, group], p.packed[thread, group]
+        if start and not columns[0]:
+            continue
+        for band in range(0, tile[1], WIDTH):
+            a = b = c = d = zeros(weights)
+            offset = tile[0] + start * TILE + band
+            for i in range(uintp(columns[0])):
+                lanes, row = load(weights, offset + columns[i + uintp(1)]), values[i]
+                a, b = a + lanes * row[0], b + lanes * row[1]
+                c, d = c + lanes * row[2], d + lanes * row[3]
+            store(buffer, band, a)
+            store(buffer, band + TILE, b)
+            store(buffer, band + 2 * TILE, c)
+            store(buffer, band + 3 * TILE, d)
+        for trial in range(GROUP * group, min(GROUP * (group + 1), len(p.arena))):
+            _deliver(p.arena[trial], tile, buffer[trial % GROUP * TILE :], start > 0)
+
+
+@_kernel
+def _batched_tiles(p: Program, first: int, last: int, thread: int) -> None:
+    while first < last:
+        columns, source, end = p.tiles[first, 2], p.tiles[first, 3], first
+        while end < last and p.tiles[end, 3] == source:
+            end += 1
+        for start in range(0, columns, TILE_COLUMNS):
+            _pack_columns(p, source + start, min(TILE_COLUMNS, columns - start), thread)
+            for index in range(first, end):
+                _multiply_packed(p, index, start, thread)
+        first = end
 
 
 @_kernel
@@ -222,6 +285,8 @@ def _run_task(p: Program, task: int, thread: int) -> None:
         _rows(p, first, last)
     elif kind == POPULATIONS:
         _populations(p, first, last, p.scratch[thread])
+    elif len(p.arena) > 2:
+        _batched_tiles(p, first, last, thread)
     else:
         _tiles(p, first, last, p.scratch[thread])
 

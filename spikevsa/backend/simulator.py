@@ -29,7 +29,7 @@ from spikevsa.backend.signals import Signals
 Inputs = Mapping[nengo.Node, Any]
 
 
-class Simulator(nengo.Simulator):
+class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator for a dummy.
     """Builds and runs any Nengo model, with its neurons, maps, synapses and probes compiled.
 
     The first six parameters are those of ``nengo.Simulator``. Here ``optimize=False`` keeps every

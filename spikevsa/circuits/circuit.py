@@ -16,6 +16,7 @@ from spikevsa.circuits.module import CircuitModule, Layout
 from spikevsa.circuits.monitor import Tap
 from spikevsa.circuits.parser import parse
 from spikevsa.circuits.report import Comparison
+from spikevsa.circuits.runner import Bench, Runner
 from spikevsa.circuits.stages import Values
 from spikevsa.networks.adapter import Space, Symbols
 
@@ -82,13 +83,9 @@ class Circuit:
 
         Lists are successive trials, which matters to a memory. Several outputs give a dictionary.
         """
-        signals = self._signals({**(values or {}), **more})
-        exact, single = self._evaluate(signals), all(x.ndim == 1 for x in signals.values())
-        results = {}
-        for name, node in self.outputs.items():
-            result = node.algebra.from_signal(exact[node]) if node.order else exact[node][:, 0]
-            results[name] = result[0] if single else result
-        return results if len(results) > 1 else results[name]
+        signals = self.signals({**(values or {}), **more})
+        exact = self._evaluate(signals)
+        return self.results({name: exact[node] for name, node in self.outputs.items()}, signals)
 
     @property
     def n_neurons(self) -> int:
@@ -117,7 +114,7 @@ class Circuit:
         Further arguments, such as ``device``, go to `Simulator`.
         """
         if isinstance(trials, Mapping):
-            signals = self._signals(trials)
+            signals = self.signals(trials)
             layout = self._lay_out(signals)
         else:
             signals, layout = self._sample(checks.count(trials, "trials"), {}), self._layout
@@ -125,7 +122,38 @@ class Circuit:
             raise ValueError(f"a trial lasts at least {2 * SCORED} s, not {duration!r}")
         return self._run(layout, signals, duration, neuron_type, prepare, progress, **simulator)
 
-    def _signals(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    def simulate(
+        self,
+        batch: int = 1,
+        *,
+        duration: float | None = None,
+        neuron_type: Any = None,
+        prepare: Callable[[nengo.Network], Any] | None = None,
+        progress: bool = False,
+        **simulator: Any,
+    ) -> Runner:
+        """Build the circuit once, and return a function like `exact` that answers in spikes.
+
+        It runs ``batch`` trials at a time, and is a context manager. The rest is as in `compare`.
+        """
+        if checks.count(batch, "batch") > 1 and any(x.op == "memory" for x in self._nodes):
+            raise ValueError("a circuit with a memory runs its trials in turn; use batch=1")
+        duration = self._layout.settling + SCORED if duration is None else duration
+        bench = Bench(self._layout, self.seed, neuron_type, prepare)
+        return Runner(
+            self, bench, batch, checks.positive(duration, "duration"), progress, **simulator
+        )
+
+    def results(self, outputs: Mapping[str, np.ndarray], inputs: Mapping[str, np.ndarray]) -> Any:
+        """The outputs' signals in the form that `exact` returns for these inputs' signals."""
+        results = {}
+        for name, node in self.outputs.items():
+            result = node.algebra.from_signal(outputs[name]) if node.order else outputs[name][:, 0]
+            results[name] = result[0] if all(x.ndim == 1 for x in inputs.values()) else result
+        return results if len(results) > 1 else results[name]
+
+    def signals(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        """Each input's names or vectors, as signals."""
         if values.keys() != self.inputs.keys():
             raise ValueError(f"the inputs are {list(self.inputs)}, but got {list(values)}")
         signals = {name: self.inputs[name].signals(value) for name, value in values.items()}
@@ -217,27 +245,19 @@ class Circuit:
     ) -> Comparison:
         exact = self._evaluate(signals)
         ideal, dt = ideal_values(self._nodes, exact), simulator.get("dt", 0.001)
-        with nengo.Network(seed=self.seed % 2**31) as model:
-            if neuron_type is not None:
-                model.config[nengo.Ensemble].neuron_type = neuron_type
-            module = CircuitModule(layout, seed=self.seed)
-            if prepare is not None:
-                prepare(module)
-            sources = {}
-            for name, each in self.inputs.items():
-                sources[each] = nengo.Node(np.zeros(each.size))
-                nengo.Connection(sources[each], module.inputs[name], synapse=None)
+        with Bench(layout, self.seed, neuron_type, prepare) as bench:
             taps = {
-                node: Tap(node.label, node.op, *module.stage(node), dt=dt)
+                node: Tap(dt, node.label, node.op, *bench.module.stage(node))
                 for node in layout.reported
             }
         steps = round((duration or layout.settling + SCORED) / dt)
-        with Simulator(model, progress_bar=False, **simulator) as sim:
+        with Simulator(bench, progress_bar=False, **simulator) as sim:
             for trial in tqdm(
                 range(len(exact[self._nodes[0]])), "trials", leave=False, disable=not progress
             ):
                 sim.clear_probes()
-                sim.run_steps(steps, inputs={port: exact[x][trial] for x, port in sources.items()})
+                inputs = {bench.sources[name]: exact[x][trial] for name, x in self.inputs.items()}
+                sim.run_steps(steps, inputs=inputs)
                 for node, tap in taps.items():
                     tap.add(
                         sim.data,

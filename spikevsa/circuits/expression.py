@@ -85,7 +85,7 @@ class Expression(Symbolic):
             raise ValueError(f"{self.label} is not a vector like this vocabulary's")
         if choice.values.shape[1] not in (1, choice.outputs.algebra.size):
             raise ValueError("in a circuit, a clean-up maps to vectors or to single numbers")
-        arguments = {"vocab": vocab, "mapping": mapping, "forced": forced, **options}
+        arguments = {"vocab": vocab, "twin": choice}
         result = Expression("cleanup", [self], choice, int(choice.values.shape[1] > 1), **arguments)
         result.space = options.get("output_vocab", vocab)
         return result

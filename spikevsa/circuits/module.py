@@ -1,6 +1,6 @@
 """A circuit's stages and their sizes, and the Nengo network that is built from them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import nengo
@@ -8,8 +8,10 @@ import numpy as np
 
 from spikevsa.circuits.expression import Expression, Input
 from spikevsa.circuits.stages import Linear, Neural, Values, plan_stage
+from spikevsa.networks import Memory
 from spikevsa.networks.adapter import Symbols
 from spikevsa.networks.module import SYNAPSE, Module, connect
+from spikevsa.text import plain
 
 _READING = 0.045  # Seconds for the read-out's lowpass to settle.
 
@@ -55,38 +57,50 @@ class Layout:
 
 
 class CircuitModule(Module):
-    """A circuit in neurons. ``inputs`` and ``outputs`` hold its ports by name.
+    """A circuit in neurons. ``named_inputs`` and ``named_outputs`` hold its ports.
 
-    A port is also an attribute, unless a Nengo network already has one of that name.
+    A port is also an attribute, unless its name means something else to Nengo or Nengo GUI.
     """
 
     def __init__(self, layout: Layout, seed: int | None = None, **network: Any) -> None:
         spaces = [x.space for x in [*layout.outputs.values(), *layout.nodes] if x.space is not None]
         super().__init__(spaces[0], seed, **network)
-        self._layout = layout
+        self.layout = layout
         self._signals: dict[Expression, nengo.Node] = {}
         self._modules: dict[Expression, Module] = {}
-        self.inputs: dict[str, nengo.Node] = {}
-        self.outputs: dict[str, nengo.Node] = {}
+        self.named_inputs: dict[str, nengo.Node] = {}
+        self.named_outputs: dict[str, nengo.Node] = {}
         with self:
             for node in layout.nodes:
                 if isinstance(node, Input):
-                    self.inputs[node.name] = port = self._signal(node)
+                    self.named_inputs[node.name] = port = self._signal(node)
                     self.declare_input(port, self._vocabulary(node))
                     self.input_ports += (port,)
                 elif node in layout.stages:
                     self._add(node, layout.stages[node])
             for name, node in layout.outputs.items():
-                self.outputs[name] = port = nengo.Node(size_in=node.size, label=name)
+                self.named_outputs[name] = port = nengo.Node(size_in=node.size, label=plain(name))
                 nengo.Connection(self._signal(node), port, synapse=None)
                 self.declare_output(port, self._vocabulary(node))
-        for name, port in [*self.outputs.items(), *self.inputs.items()]:
-            if not hasattr(self, name):
+        for name, port in [*self.named_outputs.items(), *self.named_inputs.items()]:
+            if not hasattr(self, name) and name not in ("inputs", "outputs"):
                 setattr(self, name, port)
 
     def stage(self, node: Expression) -> tuple[nengo.Node, Module | None]:
         """The Nengo node that carries a part of the expression, and the module that computes it."""
         return self._signal(node), self._modules.get(node)
+
+    def follow(self, signals: Sequence[np.ndarray], before: Values, seconds: float) -> Values:
+        """The twin of every part, some time after it was ``before``, given the inputs' signals."""
+        values: Values = {}
+        arriving = iter(signals)
+        for node in self.layout.nodes:
+            operands = [values[arg] for arg in node.args]
+            if isinstance(memory := self._modules.get(node), Memory):
+                values[node] = memory.after(seconds, before.get(node, 0), *operands)
+            else:
+                values[node] = next(arriving) if node.op == "input" else node.function(*operands)
+        return values
 
     def _vocabulary(self, node: Expression) -> Any:
         return Symbols(node.space).spa_vocabulary(self.vocabs) if node.order == 1 else None
@@ -94,7 +108,7 @@ class CircuitModule(Module):
     def _signal(self, node: Expression) -> nengo.Node:
         if node not in self._signals:
             size = {"size_in": node.size} if node.value is None else {"output": node.value}
-            self._signals[node] = nengo.Node(label=node.label, **size)
+            self._signals[node] = nengo.Node(label=plain(node.label), **size)
         return self._signals[node]
 
     def _add(self, node: Expression, stage: Linear | Neural) -> None:
@@ -102,10 +116,12 @@ class CircuitModule(Module):
             for operand, chain in stage.terms:
                 connect(self._signal(operand), self._signal(node), chain)
             return
-        module = stage.kind(**stage.arguments, n_neurons=self._layout.sizes[node], label=node.label)
+        module = stage.kind(
+            **stage.arguments, n_neurons=self.layout.sizes[node], label=plain(node.label)
+        )
         self._modules[node] = module
         for (operand, gain), port in zip(stage.operands, module.input_ports, strict=False):
-            synapse = SYNAPSE if self._layout.delays[operand] else None
+            synapse = SYNAPSE if self.layout.delays[operand] else None
             scale = {} if np.isclose(gain, 1) else {"transform": gain}
             nengo.Connection(self._signal(operand), port, synapse=synapse, **scale)
         if node.order == 1:  # So that Nengo GUI shows this stage with the user's symbols.

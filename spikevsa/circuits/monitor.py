@@ -23,7 +23,7 @@ class Tap:
     """The probes on one stage, and what they have shown so far."""
 
     def __init__(
-        self, label: str, operation: str, output: Any, module: nengo.Network | None, dt: float
+        self, dt: float, label: str, operation: str, output: Any, module: nengo.Network | None
     ) -> None:
         self._label, self._operation, self._dt = label, operation, dt
         self.output = nengo.Probe(output, synapse=measures.READOUT)
@@ -95,7 +95,7 @@ class Monitor:
                 pending += reversed(module.networks)
                 continue
             kind = type(module).__name__.lower()
-            tap = Tap(module.label or kind, kind, module.output, module, dt)
+            tap = Tap(dt, module.label or kind, kind, module.output, module)
             self._taps[module] = tap, [nengo.Probe(port) for port in module.input_ports]
         if not self._taps:
             raise ValueError("there is no spikevsa module to monitor")

@@ -46,6 +46,7 @@ class Bundle(Module):
         super().__init__(space, seed, **network)
         self._saturation = self.algebra.saturation if normalize else Saturation.NONE
         self._length = np.sqrt(n_inputs) if length is None else checks.positive(length, "length")
+        self._reach = max(2, n_inputs) * max(1, round(self._length / np.sqrt(n_inputs)))
         size = self.algebra.signal_size(order)
         checks.memory(n_inputs * (64 * size + 8000), f"{n_inputs:,} inputs")
         with self:
@@ -73,7 +74,7 @@ class Bundle(Module):
 
     def _saturate(self, total: nengo.Node, n_neurons: int | None) -> None:
         """One saturating population for each element."""
-        size, reach, scale = total.size_out, max(2, len(self.inputs)), self.algebra.scale
+        size, reach, scale = total.size_out, self._reach, self.algebra.scale
         budget = self._budget(n_neurons, 100 * size, 2 * size)
         target = {
             Saturation.SIGN: targets.switch(0.02, 0.25, reach, -1),
@@ -95,7 +96,7 @@ class Bundle(Module):
         project = Chain(
             pairing(d), Chain(np.column_stack([np.cos(angles), np.sin(angles)])).repeated(d)
         )
-        target = targets.switch(0, 0.01, max(2, len(self.inputs)), -1, width=40)
+        target = targets.switch(0, 0.01, self._reach, -1, width=40)
         bank = self._bank("signs", Group(target, count * d, budget // (count * d)))
         connect(total, bank.input, scaling(2 * d, 1 / scale), project)
         connect(bank.output, self.output, project.T, scaling(2 * d, scale * np.pi / (2 * count)))

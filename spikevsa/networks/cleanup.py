@@ -50,6 +50,8 @@ class Cleanup(Module):
         How often a random cue may be taken for a symbol. It sets `threshold`, a cosine.
     n_neurons
         The most neurons that the whole module may use.
+    twin
+        A `Choice` made from the arguments above, in their place. It spares a large table's copy.
     """
 
     def __init__(
@@ -63,11 +65,13 @@ class Cleanup(Module):
         output_vocab: Space | None = None,
         n_neurons: int | None = None,
         seed: int | None = None,
+        twin: Choice | None = None,
         **network: Any,
     ) -> None:
         super().__init__(vocab, seed, **network)
-        self._choice = choice = Choice(vocab, mapping, forced, multiple, false_alarm, output_vocab)
-        self.forced, self.multiple, self.threshold = forced, multiple, choice.threshold
+        choice = twin or Choice(vocab, mapping, forced, multiple, false_alarm, output_vocab)
+        self._choice, self.threshold, self.output_symbols = choice, choice.threshold, choice.outputs
+        self.forced, self.multiple = choice.forced, choice.multiple
         with self:
             self.input, self.found = self._port("input"), self._port("found", numbers=1)
             self.output = self._port("output", numbers=choice.values.shape[1])

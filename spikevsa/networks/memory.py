@@ -86,13 +86,17 @@ class Memory(Module):
     ) -> np.ndarray:
         """The twin: the output at each step, for an input and controls with steps as first axis."""
         signals = as_vectors(signals, self.input.size_in, "signal")
-        load, clear, accumulate = (
-            np.broadcast_to(np.ravel(control) > 0.5, len(signals))
-            for control in (load, clear, accumulate)
-        )
+        controls = (np.broadcast_to(np.ravel(x), len(signals)) for x in (load, clear, accumulate))
         held, content = np.empty(signals.shape), np.zeros(signals.shape[1:])
-        for step, (opens, leaks) in enumerate(zip(load | accumulate, load | clear, strict=True)):
-            held[step] = content = content + dt / self.TIME * (
-                opens * signals[step] - leaks * content
-            )
+        for step, inputs in enumerate(zip(signals, *controls, strict=True)):
+            held[step] = content = self.after(dt, content, *inputs)
         return held
+
+    def after(
+        self, seconds: float, content: Any, signal: Any, load: Any, clear: Any, accumulate: Any = 0
+    ) -> np.ndarray:
+        """The twin's content after some time in which the input and the controls do not change."""
+        entering, spans = signal * (max(load, accumulate) > 0.5), seconds / self.TIME
+        if max(load, clear) > 0.5:
+            return entering + (content - entering) * np.exp(-spans)
+        return content + entering * spans

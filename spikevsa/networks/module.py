@@ -50,7 +50,7 @@ class Module(spa.Network, metaclass=_Atomic):
     """
 
     def __init__(self, space: Space, seed: int | None = None, **network: Any) -> None:
-        self._symbols = Symbols(space)
+        self._symbols = self.output_symbols = Symbols(space)
         self.algebra = self._symbols.algebra
         size = self.algebra.size  # Sparse maps take memory too, before any neuron is added.
         checks.memory(_MAP_BYTES * size, f"a module of {size:,} dimensions")

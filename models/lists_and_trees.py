@@ -1,0 +1,64 @@
+"""Store seven letters as a list and eight as a tree of depth three, and read each one back."""
+
+from itertools import product
+from string import ascii_lowercase
+
+import numpy as np
+
+import spikevsa as sv
+
+PATHS = ["".join(path) for path in product("LR", repeat=3)]
+
+
+def make(structure, algebra="hrr", dimensions=256, method="braid", words=20, seed=0):
+    """The circuit, with an output for each place; its letters; and its trials."""
+    vocab = sv.Vocabulary(sv.algebra(algebra, dimensions), list(ascii_lowercase), seed)
+    places = list(range(7)) if structure == "list" else PATHS
+    items = [sv.Input(f"item {place}", vocab) for place in places]
+    if structure == "list":
+        code, shape = sv.structures.List(vocab.algebra, method, seed), items
+    else:
+        a, b, c, d, e, f, g, h = items
+        code = sv.structures.Tree(vocab.algebra, method, seed)
+        shape = ((a, b), (c, d)), ((e, f), (g, h))
+    held = code.encode(shape).memory(load=1).named(structure)
+    outputs = {
+        f"place {place}" if index else "output": vocab.nearest(code.get(held, place)).named(
+            f"place {place}"
+        )
+        for index, place in enumerate(places)
+    }
+    letters = np.random.default_rng(seed).choice(list(vocab), (len(places), words))
+    trials = {item.name: row.tolist() for item, row in zip(items, letters, strict=True)}
+    return sv.Circuit(outputs, seed=seed), vocab, trials
+
+
+def main(algebra="hrr", dimensions=256, method="braid", words=20, seed=0):
+    """The method is braid or guard. Guards are refused where they would be ambiguous."""
+    figure, results = sv.Figure(9, 3.5), {}
+    for axes, structure in zip(figure.subplots(1, 2, sharey=True), ["list", "tree"], strict=True):
+        circuit, vocab, trials = make(structure, algebra, dimensions, method, words, seed)
+        comparison, stored = circuit.compare(trials), np.array(list(trials.values()))
+        sides = {
+            "exact": np.array([vocab.cleanup(x) for x in circuit.exact(trials).values()]),
+            "spiking": np.array([stage.names(vocab) for stage in comparison.outputs.values()]),
+        }
+        first = {side: "".join(x or "?" for x in read[:, 0]) for side, read in sides.items()}
+        results[structure] = {
+            "neurons": comparison.neurons,
+            "first word": {"stored": "".join(stored[:, 0]), **first},
+            "accuracy": {side: np.mean(read == stored) for side, read in sides.items()},
+        }
+        places = [name.removeprefix("item ") for name in trials]
+        axes.bar(places, (sides["spiking"] == stored).mean(axis=1), label="spiking")
+        axes.plot(places, (sides["exact"] == stored).mean(axis=1), "k_", ms=20, label="exact twin")
+        axes.set(title=structure, xlabel="place", ylabel="share right")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    return results, figure
+
+
+if __name__ == "__main__":
+    sv.run_script(main)
+else:  # Nengo GUI
+    circuit, _, trials = make("list")
+    model = sv.live(circuit, trials)
