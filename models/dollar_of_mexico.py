@@ -1,7 +1,8 @@
 """Kanerva's analogy: what is the dollar of Mexico?
 
 Unbinding one record from another gives a mapping between their fillers. Binding a filler to the
-mapping gives its counterpart, though no role is ever named.
+mapping gives its counterpart, though no role is ever named. The target's fillers are braided: else
+every cell that both records share would make the mapping echo the question.
 """
 
 import numpy as np
@@ -24,16 +25,17 @@ def make(rows, questions, seed):
     fillers = sv.Vocabulary(algebra, names, seed, unitary=True)
     record = sv.structures.Record(algebra, {role: None for row in rows for role in row}, seed)
 
-    def encode(row):
-        return record.encode({role: fillers[cell] for role, cell in row.items()})
+    def encode(row, braids=0):
+        return record.encode({role: algebra.braid(fillers[x], braids) for role, x in row.items()})
 
     trials = {
         "source": [encode(source) for source, _, _ in questions],
-        "target": [encode(target) for _, target, _ in questions],
+        "target": [encode(target, 1) for _, target, _ in questions],
         "thing": [source[role] for source, _, role in questions],
     }
     source, target, thing = (sv.Input(name, fillers, trials[name]) for name in trials)
-    guess = (thing * (target / source).named("mapping")).named("counterpart")
+    mapping = (target / source).named("mapping")
+    guess = algebra.braid((thing * mapping).named("bind"), -1).named("counterpart")
     answer = fillers.nearest(guess).named("answer")
     return sv.Circuit(answer, n_neurons=500 * algebra.size, seed=seed), fillers, trials
 

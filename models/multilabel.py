@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 
 import spikevsa as sv
 
-STEPS, SCORED, BATCH, RIDGE = 150, 80, 16, 0.15
+STEPS, SCORED, RIDGE = 150, 80, 7.5e-4
 
 
 class Hidden:
@@ -26,7 +26,7 @@ class Hidden:
         rates = self.rates(features)
         self.mean, self.prior = rates.mean(axis=0), np.ravel(labels.mean(axis=0))
         rates -= self.mean
-        gram = rates.T @ rates + RIDGE * len(rates) * rates.var() * np.eye(size) * size / 200
+        gram = rates.T @ rates + RIDGE * len(rates) * rates.var() * np.eye(size) * size
         self.weights = linalg.solve(gram, (labels.T @ rates).T, assume_a="pos")
 
     def rates(self, features):
@@ -80,14 +80,13 @@ def run(model, features, *ports):
     """The settled value of each port for each row of features."""
     with model:
         probes = [nengo.Probe(port, synapse=0.01) for port in ports]
-    rows, results = features.shape[0], []
-    with sv.Simulator(model, trials=BATCH, progress_bar=False) as sim:
-        for start in range(0, rows, BATCH):
+    results = []
+    with sv.Simulator(model, progress_bar=False) as sim:
+        for row in features:
             sim.reset()
-            batch = features[np.arange(start, start + BATCH) % rows].toarray()
-            sim.run_steps(STEPS, inputs={model.features: batch})
+            sim.run_steps(STEPS, inputs={model.features: row.toarray()})
             results.append([sim.data[probe][-SCORED:].mean(axis=0) for probe in probes])
-    return [np.concatenate(port)[:rows] for port in zip(*results, strict=True)]
+    return list(map(np.array, zip(*results, strict=True)))
 
 
 def precision(scores, labels):

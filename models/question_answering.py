@@ -4,8 +4,8 @@ import numpy as np
 
 import spikevsa as sv
 
-COLOURS = ["red", "blue", "green", "yellow", "black", "white"]
-SHAPES = ["circle", "square", "star", "triangle"]
+COLOURS = ["Red", "Blue", "Green", "Yellow", "Black", "White"]
+SHAPES = ["Circle", "Square", "Star", "Triangle"]
 
 
 def make(algebra="hrr", dimensions=256, scenes=8, seed=0):

@@ -4,8 +4,8 @@ Each item is bound to its position and added to two memories. One leaks, which f
 items. The other takes an item in for as long as it is rehearsed, which favours the first ones. To
 recall, a position is unbound from their sum, and an item that is no nearer than chance is omitted.
 
-The four values in FITTED were fitted, on the exact twin, to both data sets at once: --fit 1 does
-that again. Nothing was fitted to the spikes.
+The values in TRACES were fitted to both data sets at once, and one criterion for omitting to each.
+All five were fitted on the exact twin, and none to the spikes; --fit 1 does that again.
 """
 
 import nengo
@@ -18,18 +18,21 @@ HUMAN = {
     "position": [0.68, 0.45, 0.21, 0.23, 0.15, 0.28, 0.31, 0.34, 0.56, 0.59],  # Jahnke 1968
     "length": [0.99, 0.98, 0.93, 0.74, 0.60, 0.46],  # 2 to 7 words; Unsworth and Engle
 }
-FITTED = {"decay": 0.8, "rehearsal": 0.5, "primacy": 1.0, "log_false_alarm": -3.0}
-HRR, WORDS, LENGTHS = sv.algebra("hrr", 128), 20, [2, 3, 4, 5, 6, 7, 10]
+TRACES = {"decay": 0.932, "rehearsal": 0.613, "primacy": 0.544}
+CRITERIA = {"position": -3.16, "length": -4.42}  # The logarithm of clean-up's false-alarm rate.
+LENGTHS = {"position": [10], "length": [2, 3, 4, 5, 6, 7]}
+HRR = sv.algebra("hrr", 128)
+WORDS = sv.Vocabulary(HRR, [f"W{i}" for i in range(20)])
 STUDY, ASK = 120, 90  # Steps for each item.
 
 
-def make(words, decay, rehearsal, primacy, log_false_alarm, seed=0):
+def make(criterion, decay, rehearsal, primacy, seed=0):
     """The model. Its constant Nodes stand for the inputs."""
     spans = STUDY * 0.001 / sv.Memory.TIME
     with nengo.Network(seed=seed) as model:
-        model.bind, unbind = sv.Bind(words, 20_000), sv.Unbind(words, 20_000)
-        recent, rehearsed = (sv.Memory(words, length=1.3, label=x) for x in ("recent", "rehearsed"))
-        model.answer = sv.Cleanup(words, false_alarm=10**log_false_alarm)
+        model.bind, unbind = sv.Bind(WORDS, 20_000), sv.Unbind(WORDS, 20_000)
+        recent, rehearsed = (sv.Memory(WORDS, length=1.3, label=x) for x in ("recent", "rehearsed"))
+        model.answer = sv.Cleanup(WORDS, false_alarm=10**criterion)
         model.sources = []
         for label, ports in {
             "item": [model.bind.input_left],
@@ -68,72 +71,70 @@ def schedule(items, positions, rehearsal):
     return item, position, study, rehearse, forget
 
 
-def draw(lists, seed):
-    """The words, and for each length some lists of them, with fresh positions for each list."""
-    rng, words = (
-        np.random.default_rng(seed),
-        sv.Vocabulary(HRR, [f"W{i}" for i in range(WORDS)], seed),
-    )
-    orders = [rng.permuted(np.tile(np.arange(WORDS), (lists, 1)), axis=1)[:, :n] for n in LENGTHS]
-    return words, [(x, HRR.random(x.size, rng, unitary=True).reshape(*x.shape, -1)) for x in orders]
+def draw(lengths, count, seed):
+    """For each length, lists of words with fresh positions for each list."""
+    rng, words = np.random.default_rng(seed), np.tile(np.arange(len(WORDS)), (count, 1))
+    orders = [rng.permuted(words, axis=1)[:, :n] for n in lengths]
+    return [(x, HRR.random(x.size, rng, unitary=True).reshape(*x.shape, -1)) for x in orders]
 
 
-def in_twin(words, order, positions, decay, rehearsal, primacy, log_false_alarm):
-    places = np.arange(order.shape[1])
-    weights = decay ** places[::-1] + primacy * rehearsal**places
-    trace = (weights[:, None] * HRR.bind(words.vectors[order], positions)).sum(
-        axis=1, keepdims=True
-    )
-    scores = words.similarities(HRR.unbind(trace, positions))
-    threshold = sv.capacity.chance_level(HRR, WORDS, 10**log_false_alarm)
-    return (scores.argmax(axis=-1) == order) & (scores.max(axis=-1) > threshold)
+def in_twin(lists, criterion, decay, rehearsal, primacy):
+    threshold = sv.capacity.chance_level(HRR, len(WORDS), 10**criterion)
+    for order, positions in lists:
+        places = np.arange(order.shape[1])[:, None]
+        pairs = HRR.bind(WORDS.vectors[order], positions)
+        trace = ((decay ** places[::-1] + primacy * rehearsal**places) * pairs).sum(axis=1)
+        scores = WORDS.similarities(HRR.unbind(trace[:, None], positions))
+        yield (scores.argmax(axis=-1) == order) & (scores.max(axis=-1) > threshold)
 
 
-def in_spikes(sim, model, words, order, positions, rehearsal):
-    for items, keys in zip(order, positions, strict=True):
-        inputs = schedule(words.vectors[items], keys, rehearsal)
+def in_spikes(lists, model, rehearsal):
+    def recall(items, keys):
+        inputs = schedule(WORDS.vectors[items], keys, rehearsal)
         sim.clear_probes()
         sim.run_steps(len(inputs[0]), inputs=dict(zip(model.sources, inputs, strict=True)))
         chosen = sim.data[model.probe][-ASK * len(items) :].reshape(len(items), ASK, -1)
-        yield chosen[np.arange(len(items)), -20:, items].mean(axis=1) > 0.5
+        return chosen[np.arange(len(items)), -20:, items].mean(axis=1) > 0.5
+
+    with sv.Simulator(model, progress_bar=False) as sim:
+        return [list(map(recall, *group)) for group in lists]
 
 
-def curves(right):
-    """The two curves, and how far each is from the human one."""
-    found = {"position": np.mean(right[-1], axis=0), "length": [np.mean(x) for x in right[:-1]]}
-    return found, {k: np.sqrt(np.mean(np.subtract(x, HUMAN[k]) ** 2)) for k, x in found.items()}
+def curve(name, right):
+    """The share right by position or by length, and its distance from the human one."""
+    shares = np.mean(*right, axis=0) if name == "position" else [np.mean(x) for x in right]
+    return shares, np.sqrt(np.mean(np.subtract(shares, HUMAN[name]) ** 2))
 
 
 def refit(seed):
-    words, lists = draw(300, seed + 1)
+    lists = {
+        name: draw(lengths, 600 // len(lengths), seed + 1) for name, lengths in LENGTHS.items()
+    }
 
-    def cost(values):
-        return np.hypot(*curves([in_twin(words, *x, *values) for x in lists])[1].values())
+    def cost(x):
+        twins = {name: in_twin(lists[name], x[i], *x[2:]) for i, name in enumerate(HUMAN)}
+        return np.hypot(*(curve(*twin)[1] for twin in twins.items()))
 
-    bounds = [(0.5, 0.99), (0.2, 0.9), (0.3, 2), (-6, -0.5)]
+    bounds = [(-6, -1), (-6, -1), (0.7, 0.99), (0.2, 0.9), (0.2, 1.5)]
     best = optimize.differential_evolution(
-        cost, bounds, maxiter=20, popsize=8, seed=seed, polish=False
-    )
-    return dict(zip(FITTED, best.x, strict=True))
+        cost, bounds, maxiter=25, popsize=6, seed=seed, polish=False
+    ).x
+    return dict(zip(CRITERIA, best[:2], strict=True)), dict(zip(TRACES, best[2:], strict=True))
 
 
-def main(lists=150, fit=0, seed=0):
-    parameters, (words, drawn) = refit(seed) if fit else FITTED, draw(lists, seed)
-    model = make(words, **parameters, seed=seed)
-    with sv.Simulator(model, progress_bar=False) as sim:
-        spiking = [list(in_spikes(sim, model, words, *x, parameters["rehearsal"])) for x in drawn]
-    sides = {"exact": [in_twin(words, *x, **parameters) for x in drawn], "spiking": spiking}
-
-    figure, results = sv.Figure(9, 3.6), {"neurons": model.n_neurons, "parameters": parameters}
-    results |= {name: {"human": data} for name, data in HUMAN.items()} | {"rmse": {}}
-    for side, right in sides.items():
-        found, results["rmse"][side] = curves(right)
-        for name in HUMAN:
-            results[name][side] = found[name]
-    for axes, name, x in zip(
-        figure.subplots(1, 2), HUMAN, [range(1, 11), LENGTHS[:-1]], strict=True
-    ):
-        for side, style in {"human": "C1s-", "exact": "k--", "spiking": "C0o-"}.items():
+def main(lists=100, fit=0, seed=0):
+    criteria, traces = refit(seed) if fit else (CRITERIA, TRACES)
+    figure, results = sv.Figure(9, 3.6), {"criteria": criteria, "traces": traces}
+    for axes, (name, lengths) in zip(figure.subplots(1, 2), LENGTHS.items(), strict=True):
+        drawn, model = draw(lengths, lists, seed), make(criteria[name], **traces, seed=seed)
+        results["neurons"], results[name] = model.n_neurons, {"human": HUMAN[name], "rmse": {}}
+        x = lengths if name == "length" else range(1, 11)
+        axes.plot(x, HUMAN[name], "C1s-", label="human")
+        for side, style, right in [
+            ("exact", "k--", in_twin(drawn, criteria[name], **traces)),
+            ("spiking", "C0o-", in_spikes(drawn, model, traces["rehearsal"])),
+        ]:
+            results[name][side], results[name]["rmse"][side] = curve(name, right)
             axes.plot(x, results[name][side], style, label=side)
         axes.set(xlabel=f"list {name}", ylabel="share right", ylim=(0, 1.03))
     axes.legend()
@@ -143,9 +144,8 @@ def main(lists=150, fit=0, seed=0):
 if __name__ == "__main__":
     sv.run_script(main)
 else:  # Nengo GUI
-    words, drawn = draw(1, seed=0)
-    model, (order, positions) = make(words, **FITTED), drawn[3]
-    inputs = schedule(words.vectors[order[0]], positions[0], FITTED["rehearsal"])
+    model, [(order, positions)] = make(CRITERIA["length"], **TRACES), draw([4], 1, seed=0)
+    inputs = schedule(WORDS.vectors[order[0]], positions[0], TRACES["rehearsal"])
     for source, values in zip(model.sources, inputs, strict=True):
         source.output = nengo.processes.PresentInput(values, 0.001)
     with model:

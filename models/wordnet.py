@@ -20,6 +20,7 @@ RELATIONS = {
 }
 ROLES = [("n", 1), ("v", 1), ("n", 0.8), ("r", 0.6), ("a", 0.3), ("a", 0.3)]  # Kind, and chance.
 PUBLISHED = {"single edge": 0.991, "hierarchy": 0.975, "surface": 0.957, "embedded": 0.956}
+FOLDER = "/usr/share/wordnet"
 HRR, NEURONS, QUERY = sv.algebra("hrr", 512), 1_250_000, 0.04
 
 
@@ -27,6 +28,7 @@ class Knowledge:
     def __init__(self, synsets, seed):
         rng, self.names = np.random.default_rng(seed), list(synsets)
         index = {name: i for i, name in enumerate(self.names)}
+        labels = [f"{synset.words[0]} {name}" for name, synset in synsets.items()]
         self.edges = [
             [(r, index[t]) for r, t in s.edges if r in RELATIONS] for s in synsets.values()
         ]
@@ -49,8 +51,8 @@ class Knowledge:
         strengths = 1.3 ** rng.uniform(-1, 1, (len(index), 1))
         cue = sv.Input("pointer", HRR) / sv.Input("key", HRR, list(self.keys.values()))
         answer = cue.cleanup(
-            sv.Vocabulary(HRR, dict(zip(index, self.ids, strict=True))),
-            output_vocab=sv.Vocabulary(HRR, dict(zip(index, strengths * pointers, strict=True))),
+            sv.Vocabulary(HRR, dict(zip(labels, self.ids, strict=True))),
+            output_vocab=sv.Vocabulary(HRR, dict(zip(labels, strengths * pointers, strict=True))),
             multiple=True,
             false_alarm=0.003,
         )
@@ -134,7 +136,7 @@ class Knowledge:
         return answers
 
 
-def main(folder="/usr/share/wordnet", runs=20, queries=0, word="", batch=16, device="cpu", seed=0):
+def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, device="cpu", seed=0):
     """With --queries or --word, ask only that many single edges, or about that word."""
     if runs < 1 or queries < 0:
         raise ValueError("--runs must be 1 or more, and --queries 0 or more")
@@ -183,3 +185,10 @@ def main(folder="/usr/share/wordnet", runs=20, queries=0, word="", batch=16, dev
 
 if __name__ == "__main__":
     sv.run_script(main)
+else:  # Nengo GUI: a few synsets, and all that their relations lead to.
+    everything = sv.read_wordnet(FOLDER)
+    kept = [next(k for k, s in everything.items() if s.words[0] == w) for w in ("dog", "violin")]
+    for key in kept:
+        kept += {t for r, t in everything[key].edges if r in RELATIONS} - set(kept)
+    known = Knowledge({key: everything[key] for key in sorted(kept)}, seed=0)
+    model = sv.live(known.circuit, {"pointer": known.pointers, "key": known.keys["@"]})

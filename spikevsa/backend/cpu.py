@@ -1,5 +1,6 @@
 """Packs a plan for the CPU kernels, and shares its stages out between threads."""
 
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ import numpy as np
 from spikevsa.backend import fusion, kernels
 from spikevsa.backend.engine import Engine, aligned, feed_tables
 from spikevsa.backend.linear import DenseMap
+from spikevsa.backend.pace import Pace
 from spikevsa.backend.plan import Feed, Plan
 
 # Rough costs in nanoseconds. They decide only how work is split.
@@ -70,9 +72,17 @@ class CpuEngine(Engine):
         self._run = kernels.run.compile((numba.typeof(self._program), numba.intp))
         self._pool = ThreadPoolExecutor(threads, "spikevsa")
         self._helpers: dict[int, Future | None] = dict.fromkeys(range(1, threads))
+        self._pace = Pace(threads)
+
+    def advance(self, steps: int) -> None:
+        start = time.perf_counter()
+        super().advance(steps)
+        if self._helpers:
+            self._pace.note(steps, time.perf_counter() - start)
+            self._counters[kernels.ALONE] = not self._pace.helped
 
     def resume(self) -> int:
-        for thread, helper in self._helpers.items():
+        for thread, helper in self._helpers.items() if self._pace.helped else ():
             if helper is None or helper.done():
                 self._helpers[thread] = self._pool.submit(self._run, self._program, thread)
         return self._run(self._program, 0)

@@ -2,7 +2,7 @@
 
 One interpreter serves every model, so it is compiled once and cached. The calling thread runs the
 steps. It offers each large stage's tasks to helper threads, but never waits for a helper that has
-not taken one, so a busy machine slows a run down no more than losing the helpers would.
+not taken one.
 """
 
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ LINE = 16  # int64s between counters that different threads write.
 # more than the stage whose Python operators are due.
 STEP, DONE, STOP, STAGE, WAITING, RECORDED, NOT_FINITE = range(7)
 TICKET, FINISHED, RUNNING = range(LINE, 4 * LINE, LINE)
-CLAIMS = 4 * LINE
+ALONE, CLAIMS = RUNNING + 1, 4 * LINE
 _PATIENCE = 1_000_000  # Idle polls, well under a millisecond, after which a helper leaves.
 
 
@@ -340,7 +340,7 @@ def run(p: Program, thread: int) -> int:
     control = p.control
     if thread:
         seen = idle = 0
-        while idle < _PATIENCE:
+        while idle < _PATIENCE and not atomic_read(control, ALONE):
             ticket = atomic_read(control, TICKET)
             if ticket != seen:
                 _share_stage(p, ticket, thread)

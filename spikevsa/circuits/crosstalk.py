@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from spikevsa.algebras import vectors
+from spikevsa import capacity
+from spikevsa.algebras import Algebra, vectors
 from spikevsa.circuits.expression import Expression, ordered
 from spikevsa.circuits.stages import Values
 from spikevsa.networks.adapter import Symbols
@@ -13,8 +14,8 @@ from spikevsa.networks.adapter import Symbols
 def ideal_values(nodes: list[Expression], exact: Values) -> Values:
     """Evaluate the expression again, keeping only the meant part of everything that is read out.
 
-    An unbinding means the values bound to its key upstream. Where there are none, and for any other
-    cue of a clean-up, the nearest symbol is taken to be meant.
+    An unbinding means the values bound to its key upstream. Where there are none, it means the
+    nearest symbol if that is nearer than chance. A clean-up's cue always means the nearest symbol.
     """
     choices: dict[Expression, Any] = {
         node.args[0]: node.function for node in nodes if node.op == "cleanup"
@@ -24,17 +25,28 @@ def ideal_values(nodes: list[Expression], exact: Values) -> Values:
         ideal[node] = exact[node]
         if any(ideal[arg] is not exact[arg] for arg in node.args):
             ideal[node] = node.function(*(ideal[arg] for arg in node.args))
-        if node.op != "unbind" and (node not in choices or ideal[node] is not exact[node]):
+        if node.op != "unbind" and node not in choices:
             continue
         meant = _bound_to_key(node, ideal) if node.op == "unbind" else np.zeros_like(exact[node])
-        if not meant.any(axis=1).all() and node.order == 1:
-            choice = choices.get(node)
-            symbols = (
-                vectors.unit(Symbols(node.space).signals) if choice is None else choice.directions
-            )
-            meant = np.where(meant.any(axis=1, keepdims=True), meant, nearest(ideal[node], symbols))
+        if not (known := meant.any(axis=1, keepdims=True)).all() and node.order == 1:
+            meant = np.where(known, meant, _symbols_in(ideal[node], node, choices.get(node)))
         ideal[node] = along(ideal[node], meant)
     return ideal
+
+
+def _symbols_in(signals: np.ndarray, node: Expression, choice: Any) -> np.ndarray:
+    if choice is None:
+        return plausible(signals, node.algebra, Symbols(node.space).signals)
+    if choice.multiple:
+        return choice.select(signals) @ choice.directions
+    return nearest(signals, choice.directions)
+
+
+def plausible(signals: np.ndarray, algebra: Algebra, symbols: np.ndarray) -> np.ndarray:
+    """The direction of the nearest symbol to each signal; zero if that could be chance."""
+    best = nearest(signals, vectors.unit(symbols))
+    level = capacity.chance_level(algebra, max(len(symbols), 1), 1e-4)
+    return best * (vectors.cosine(signals, best) > level)[:, None]
 
 
 def nearest(signals: np.ndarray, directions: np.ndarray) -> np.ndarray:

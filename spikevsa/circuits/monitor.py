@@ -7,8 +7,7 @@ import nengo
 import numpy as np
 
 from spikevsa import checks, measures
-from spikevsa.algebras import vectors
-from spikevsa.circuits.crosstalk import along, nearest
+from spikevsa.circuits.crosstalk import along, plausible
 from spikevsa.circuits.module import CircuitModule
 from spikevsa.circuits.report import Comparison, Stage
 from spikevsa.networks import Memory, Unbind
@@ -121,7 +120,7 @@ class Monitor:
                 exact = module.exact(*map(settled, inputs))
             ideal = exact
             if isinstance(module, Unbind) and exact.shape[1] == module.algebra.size:
-                ideal = along(exact, nearest(exact, vectors.unit(module.vocab.vectors)))
+                ideal = along(exact, plausible(exact, module.algebra, module.vocab.vectors))
             tap.clear()
             for trial in range(count):
                 span = slice(trial * steps, (trial + 1) * steps)
