@@ -21,10 +21,13 @@ from .circuits import (
     parse as parse,
 )
 from .experiments.datasets import read_multilabel as read_multilabel, read_wordnet as read_wordnet
+from .experiments.export import to_nir as to_nir
 from .experiments.laws import check_laws as check_laws
+from .experiments.lesions import damage as damage
 from .experiments.recall import random_records as random_records, recall as recall
 from .experiments.scripts import run_script as run_script
 from .experiments.sizing import requirements as requirements
+from .experiments.sweeps import recall_trial as recall_trial, sweep as sweep
 from .experiments.tables import read_table as read_table
 from .figures import Figure as Figure
 from .gui import Panel as Panel, live as live
@@ -39,4 +42,5 @@ from .networks import (
     alias as alias,
     spa_vocabulary as spa_vocabulary,
 )
+from .populations.settings import configure as configure
 from .vocabulary import Vocabulary as Vocabulary

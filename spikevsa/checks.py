@@ -27,6 +27,13 @@ def probability(value: float, name: str) -> float:
     return value
 
 
+def share(value: float, name: str) -> float:
+    """``value``, if it is 0, 1 or between them."""
+    if not 0 <= value <= 1:
+        raise ValueError(f"{name} must be a share from 0 to 1, not {value!r}")
+    return value
+
+
 def memory(n_bytes: float, what: str) -> None:
     """Refuse, before anything is allocated, a request that this machine cannot hold."""
     if n_bytes > 2**26 and n_bytes > (free := psutil.virtual_memory().available):

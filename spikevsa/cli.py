@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from spikevsa.text import shorten
@@ -67,6 +68,47 @@ def capacity(algebra: list[str], **options: Any) -> Result:
     return answers[0] | {"algebras": answers}, title.format(**answers[0]) + _table(rows)
 
 
+def sweep(
+    out: str, figure: str | None, seeds: int, workers: int, scheduler: str, retry: bool, **grid: Any
+) -> Result:
+    """Run recall over a grid and seeds, with a row for each trial. Run it again to resume."""
+    from spikevsa.algebras import algebra
+    from spikevsa.experiments import sweeps
+    from spikevsa.figures import check_destination
+
+    grid["algebra"] = [algebra(name, 16).name for name in grid["algebra"]]
+    figure = f"{Path(out).with_suffix('.png')}" if figure is None else figure
+    check_destination(figure)
+    if Path(figure).resolve() == Path(out).resolve():
+        raise ValueError(f"the figure would replace the results in {out}")
+    result = sweeps.sweep(
+        {axis: values for axis, values in grid.items() if values},
+        seeds=seeds,
+        out=out,
+        workers=workers,
+        client=scheduler,
+        retry=retry,
+        progress=sys.stderr.isatty(),
+    )
+    failures, count = result.failures["failure"], len(result.trials)
+    if len(failures) == count:
+        raise ValueError(f"every trial failed, the first with {failures.iloc[0]}")
+    shown = ["exact_accuracy", "spiking_accuracy", "error"]
+    result.plot(shown).save(figure)
+    summary = result.summary()
+    rows = [[*result.varied, *shown]]
+    for _, point in summary.groupby(result.axes, sort=False):
+        means = point.set_index("measure").loc[shown]
+        cells = (f"{x['mean']:.3f} +- {x['high'] - x['mean']:.3f}" for _, x in means.iterrows())
+        rows.append([*map(str, point.iloc[0][result.varied]), *cells])
+    text = f"{_table(rows)}\n\nMeans over seeds, with 95% intervals.\n"
+    text += f"{count:,} trials in {out}, {result.ran:,} of them new; figure in {figure}"
+    text += "".join(f"\n{n} failed: {why}" for why, n in failures.value_counts()[:_SHOWN].items())
+    counts = {"trials": count, "ran": result.ran, "failed": len(failures)}
+    table = json.loads(summary.to_json(orient="records"))
+    return counts | {"out": out, "figure": figure, "summary": table}, text
+
+
 def _table(rows: Sequence[Sequence[str]]) -> str:
     cells = [[shorten(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -90,13 +132,17 @@ def _parser() -> argparse.ArgumentParser:
         own.set_defaults(run=function)
         own.add_argument("--json", action="store_true", help="print one JSON object, nothing else")
 
-        def add(name: str, default: Any, text: str, kind: Any = None, **more: Any) -> None:
+        def add(name: str, default: Any, text: str, kind: Any = None) -> None:
+            more: dict[str, Any]
+            shown = default
             if isinstance(default, list):
-                more, shown = {"nargs": "+"}, " ".join(map(str, default))
+                more, shown = {"nargs": "+", "type": kind}, " ".join(map(str, default))
+            elif default is False:
+                more, shown = {"action": "store_true"}, None
             else:
-                shown = default
+                more = {"type": kind}
             text += "" if shown in (None, "") else f" (default: {shown})"
-            own.add_argument(name, default=default, type=kind, help=text, **more)
+            own.add_argument(name, default=default, help=text, **more)
 
         return add
 
@@ -118,6 +164,27 @@ def _parser() -> argparse.ArgumentParser:
     add("--recall", 0.99, "the wanted share of right answers", float)
     add("--dimensions", None, "predict the recall at this dimension instead", int)
     add("--error", 0.1, "the neurons' relative error on the unbound vector", float)
+
+    add = command(sweep)
+    add("--algebra", ["hrr"], "one or more algebras; the options down to --bits also take several")
+    add("--dimensions", [256], "of the vectors", int)
+    add("--pairs", [3], "role-filler pairs in one bundle", int)
+    add("--symbols", [100], "fillers to choose among", int)
+    add("--queries", [30], "in one trial", int)
+    add("--n-neurons", [], "a budget for the whole circuit", int)
+    add("--peak-rate", [], "to design the neurons for, 50 to 400 Hz", float)
+    add("--silenced", [], "the share of neurons that never fire", float)
+    add("--noise", [], "the deviation of a noise current, in threshold currents", float)
+    add("--dropped", [], "the share of spikes that are lost", float)
+    add("--mismatch", [], "the relative deviation of gains and biases", float)
+    add("--bits", [], "in each weight", int)
+    add("--seeds", 5, "trials at each point of the grid", int)
+    add("--out", "spikevsa-sweep.csv", "the results; finished trials in it are kept")
+    add("--figure", None, "by default, beside the results")
+    add("--retry", False, "run failed trials again")
+    add("--workers", None, "by default, one for each core", int)
+    add("--scheduler", None, "a Dask scheduler's address, to run there")
+    add("--device", "cpu", "cpu or cuda")
     return parser
 
 
@@ -128,7 +195,7 @@ def main() -> None:
     run, as_json = options.pop("run"), options.pop("json")
     try:
         data, text = run(**options)
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, ImportError) as error:
         sys.exit(f"spikevsa: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

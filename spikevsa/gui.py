@@ -93,7 +93,9 @@ class _View:
             error, cosine = measures.relative_error(ours, twin), measures.cosine(ours, twin)
             name = escape(shorten(label))
             rows.append(f"<tr><td colspan=2>{name}<td>{error:.3f}<td>{cosine:.3f}</tr>")
-        return f"<table style='width:100%;margin-top:2em;table-layout:fixed'>{''.join(rows)}</table>"
+        return (
+            f"<table style='width:100%;margin-top:2em;table-layout:fixed'>{''.join(rows)}</table>"
+        )
 
 
 def _bars(name: str, decoded: float, exact: float) -> str:

@@ -11,6 +11,7 @@ __all__ = [
     "READOUT",
     "cosine",
     "error",
+    "firing",
     "relative_error",
     "settling_time",
     "spike_counter",
@@ -48,12 +49,39 @@ def spike_counter(network: nengo.Network, dt: float = 0.001) -> nengo.Node:
     return counter
 
 
+def firing(spikes: np.ndarray, dt: float = 0.001) -> dict[str, float]:
+    """Statistics of spike trains of the shape (steps, neurons), in Hz and seconds.
+
+    ``peak_rate`` is the fastest neuron's in any 100 ms. ``interval_cv`` is the mean, over neurons,
+    of the deviation of the intervals between spikes over their mean: 1 for a Poisson train.
+    """
+    fired = np.asarray(spikes) != 0
+    if fired.ndim != 2 or not fired.size:
+        raise ValueError(f"spikes must have the shape (steps, neurons), not {fired.shape}")
+    intervals = [np.diff(np.flatnonzero(train)) * dt for train in fired.T]
+    spreads = [each.std() / each.mean() for each in intervals if len(each) > 2]
+    window = min(len(fired), max(1, round(0.1 / dt)))
+    counts = np.add.reduceat(fired, np.arange(0, len(fired), window), dtype=int)
+    return {
+        "mean_rate": float(fired.mean() / dt),
+        "peak_rate": float(counts.max() / (window * dt)),
+        "active_share": float(fired.any(axis=0).mean()),
+        "median_interval": float(np.median(np.concatenate(intervals))) if spreads else np.nan,
+        "interval_cv": float(np.mean(spreads)) if spreads else np.nan,
+    }
+
+
 class Wiring(NamedTuple):
     """A network's weights that are not zero, in Nengo's factored form."""
 
     neurons: int
     from_neurons: int  # Decoders: used when their neuron spikes.
     graded: int  # Encoders and linear maps: used in every time step.
+
+    @property
+    def synapses(self) -> int:
+        """All the weights."""
+        return self.from_neurons + self.graded
 
     def events(self, spikes: float, steps: float) -> float:
         """Synaptic events: how often any weight is used, given each neuron the mean fan-out."""

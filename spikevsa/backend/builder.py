@@ -43,6 +43,14 @@ def build(model: Model, network: nengo.Network, progress: Progress) -> None:
             pool.shutdown(cancel_futures=True)
 
 
+def needs_cache(network: nengo.Network | None) -> bool:
+    """Whether any decoders are left to Nengo's own solvers, which can cache them."""
+    return network is None or any(
+        isinstance(c.pre_obj, nengo.Ensemble) and not _is_standard(c)
+        for c in network.all_connections
+    )
+
+
 class _Builder:
     """Builds through Nengo's registry, apart from the default solver on LIF tuning curves."""
 

@@ -11,14 +11,14 @@ import nengo
 import numpy as np
 from nengo.builder import Model, Operator
 from nengo.builder.processes import SimProcess
-from nengo.cache import get_default_decoder_cache
+from nengo.cache import NoDecoderCache, get_default_decoder_cache
 from nengo.exceptions import SimulatorClosed, ValidationError
 from nengo.simulator import SimulationData
 from nengo.utils.numpy import maxint
 from nengo.utils.progress import Progress, to_progressbar
 from nengo.utils.simulator import operator_dependency_graph
 
-from spikevsa.backend.builder import build
+from spikevsa.backend.builder import build, needs_cache
 from spikevsa.backend.cpu import CpuEngine
 from spikevsa.backend.engine import Engine
 from spikevsa.backend.kernels import DONE, STEP
@@ -69,7 +69,8 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         make_engine = self._check_options(**self._options)
 
         if model is None:
-            cache = get_default_decoder_cache()
+            # Nengo's cache has a lock, on which parallel builds would wait for nothing.
+            cache = get_default_decoder_cache() if needs_cache(network) else NoDecoderCache()
             model = Model(float(dt), f"{network}, dt={dt:f}", cache)
         self.model = model
         if network is not None:

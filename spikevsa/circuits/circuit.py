@@ -1,10 +1,9 @@
 """A circuit: an expression with its ranges and its neuron budget."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-import nengo
 import numpy as np
 from tqdm.auto import tqdm
 
@@ -16,7 +15,7 @@ from spikevsa.circuits.module import CircuitModule, Layout
 from spikevsa.circuits.monitor import Tap
 from spikevsa.circuits.parser import parse
 from spikevsa.circuits.report import Comparison
-from spikevsa.circuits.runner import Bench, Runner
+from spikevsa.circuits.runner import Runner, make_bench
 from spikevsa.circuits.stages import Values
 from spikevsa.networks.adapter import Space, Symbols
 
@@ -70,11 +69,11 @@ class Circuit:
         self._budget = None if n_neurons is None else checks.count(n_neurons, "n_neurons")
         self._error = None if error is None else checks.positive(error, "error")
         self.seed = checks.count(seed, "the seed", least=0)
-        self._nodes = ordered(self.outputs.values())
-        if all(node.space is None for node in self._nodes):
+        self.nodes = ordered(self.outputs.values())
+        if all(node.space is None for node in self.nodes):
             raise ValueError("a circuit needs at least one vector")
         self.inputs: dict[str, Input] = {}
-        for node in self._nodes:
+        for node in self.nodes:
             if isinstance(node, Input) and self.inputs.setdefault(node.name, node) is not node:
                 raise ValueError(f"two inputs are named {node.name!r}")
 
@@ -101,17 +100,15 @@ class Circuit:
         trials: Mapping[str, Any] | int = 10,
         *,
         duration: float | None = None,
-        neuron_type: Any = None,
-        prepare: Callable[[nengo.Network], Any] | None = None,
         progress: bool = False,
-        **simulator: Any,
+        **options: Any,
     ) -> Comparison:
         """Run trials one after another, with no reset, and compare each stage with its twin.
 
         ``trials`` is a number of random ones, or a list of values for each input; an input without
         examples of its own then takes its range from them. Each lasts ``duration`` seconds, by
-        default long enough to settle. ``prepare`` is called with the module, to damage it say.
-        Further arguments, such as ``device``, go to `Simulator`.
+        default long enough to settle. The options are those of `configure`, those of `Simulator`,
+        and ``prepare``: a function that is called with the module, to `damage` it say.
         """
         if isinstance(trials, Mapping):
             signals = self.signals(trials)
@@ -120,26 +117,25 @@ class Circuit:
             signals, layout = self._sample(checks.count(trials, "trials"), {}), self._layout
         if duration is not None and not 2 * SCORED <= duration < np.inf:
             raise ValueError(f"a trial lasts at least {2 * SCORED} s, not {duration!r}")
-        return self._run(layout, signals, duration, neuron_type, prepare, progress, **simulator)
+        return self._run(layout, signals, duration, progress, **options)
 
     def simulate(
         self,
         batch: int = 1,
         *,
         duration: float | None = None,
-        neuron_type: Any = None,
-        prepare: Callable[[nengo.Network], Any] | None = None,
         progress: bool = False,
-        **simulator: Any,
+        **options: Any,
     ) -> Runner:
         """Build the circuit once, and return a function like `exact` that answers in spikes.
 
         It runs ``batch`` trials at a time, and is a context manager. The rest is as in `compare`.
         """
-        if checks.count(batch, "batch") > 1 and any(x.op == "memory" for x in self._nodes):
+        if checks.count(batch, "batch") > 1 and any(x.op == "memory" for x in self.nodes):
             raise ValueError("a circuit with a memory runs its trials in turn; use batch=1")
-        duration = self._layout.settling + SCORED if duration is None else duration
-        bench = Bench(self._layout, self.seed, neuron_type, prepare)
+        bench, simulator = make_bench(self._layout, self.seed, **options)
+        if duration is None:
+            duration = bench.slowness * (self._layout.settling + SCORED)
         return Runner(
             self, bench, batch, checks.positive(duration, "duration"), progress, **simulator
         )
@@ -163,10 +159,10 @@ class Circuit:
 
     def _evaluate(self, signals: Mapping[str, np.ndarray]) -> Values:
         rows = max([1, *(len(np.atleast_2d(x)) for x in signals.values())])
-        checks.memory(16 * rows * sum(node.size for node in self._nodes), f"{rows:,} trials")
+        checks.memory(16 * rows * sum(node.size for node in self.nodes), f"{rows:,} trials")
         values: Values = {}
         value: Any
-        for node in self._nodes:
+        for node in self.nodes:
             if isinstance(node, Input):
                 value = signals[node.name]
             elif (value := node.value) is None:
@@ -205,7 +201,7 @@ class Circuit:
 
     def _lay_out(self, trials: Mapping[str, np.ndarray]) -> Layout:
         examples = self._sample(None, trials)
-        layout = Layout(self.outputs, self._nodes, self._evaluate(examples))
+        layout = Layout(self.outputs, self.nodes, self._evaluate(examples))
         if self._budget is not None:
             layout.fit(self._budget)
         if self._error is not None:
@@ -238,22 +234,22 @@ class Circuit:
         layout: Layout,
         signals: Mapping[str, np.ndarray],
         duration: float | None = None,
-        neuron_type: Any = None,
-        prepare: Callable[[nengo.Network], Any] | None = None,
         progress: bool = False,
-        **simulator: Any,
+        **options: Any,
     ) -> Comparison:
         exact = self._evaluate(signals)
-        ideal, dt = ideal_values(self._nodes, exact), simulator.get("dt", 0.001)
-        with Bench(layout, self.seed, neuron_type, prepare) as bench:
+        ideal, dt = ideal_values(self.nodes, exact), options.get("dt", 0.001)
+        bench, simulator = make_bench(layout, self.seed, **options)
+        with bench:
             taps = {
                 node: Tap(dt, node.label, node.op, *bench.module.stage(node))
                 for node in layout.reported
             }
-        steps = round((duration or layout.settling + SCORED) / dt)
+        steps = round((duration or bench.slowness * (layout.settling + SCORED)) / dt)
+        scored = min(round(bench.slowness * SCORED / dt), steps // 2)
         with Simulator(bench, progress_bar=False, **simulator) as sim:
             for trial in tqdm(
-                range(len(exact[self._nodes[0]])), "trials", leave=False, disable=not progress
+                range(len(exact[self.nodes[0]])), "trials", leave=False, disable=not progress
             ):
                 sim.clear_probes()
                 inputs = {bench.sources[name]: exact[x][trial] for name, x in self.inputs.items()}
@@ -262,7 +258,7 @@ class Circuit:
                     tap.add(
                         sim.data,
                         slice(0, steps),
-                        round(SCORED / dt),
+                        scored,
                         exact[node][trial],
                         ideal[node][trial],
                     )

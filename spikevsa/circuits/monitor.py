@@ -75,7 +75,8 @@ class Tap:
     def stage(self) -> Stage:
         """The measurements."""
         arrays = {name: np.array(values) for name, values in self._trials.items()}
-        return Stage(self._label, self._operation, self._wiring.neurons, **arrays)
+        neurons, synapses = self._wiring.neurons, self._wiring.synapses
+        return Stage(self._label, self._operation, neurons, synapses, self._dt, **arrays)
 
 
 class Monitor:

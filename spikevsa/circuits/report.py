@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spikevsa import measures
+from spikevsa import checks, measures
 from spikevsa.text import shorten
 from spikevsa.vocabulary import UnknownSymbolError, Vocabulary
 
@@ -40,6 +40,8 @@ class Stage:
     label: str
     operation: str
     neurons: int
+    synapses: int
+    dt: float = field(repr=False)
     decoded: np.ndarray = field(repr=False)  # The mean over the scored steps.
     exact: np.ndarray = field(repr=False)
     ideal: np.ndarray = field(repr=False)  # The twin without cross-talk.
@@ -117,6 +119,11 @@ class Stage:
         """The uses of a weight in one trial."""
         return float(self.event_counts.mean())
 
+    @property
+    def firing(self) -> dict[str, float]:
+        """`measures.firing` of the neurons in the raster, a sample of the stage's largest bank."""
+        return measures.firing(np.concatenate(self.rasters), self.dt)
+
     def names(self, vocab: Vocabulary) -> list[str | None]:
         """The symbol that the neurons put out in each trial, or None if there was no single one."""
         names = vocab.cleanup(vocab.algebra.from_signal(self.decoded))
@@ -162,6 +169,15 @@ class Comparison:
         rows = [{name: getattr(stage, name) for name in _FORMATS} for stage in self.stages]
         labels = [shorten(stage.label, 36) for stage in self.stages]
         return pd.DataFrame(rows, pd.Index(labels, name="stage"))
+
+    def cost(self, joules_per_event: float | None = None) -> "pd.DataFrame":
+        """What one trial takes, by stage and in total; with your hardware's figure, its energy."""
+        frame = self.to_frame()[["neurons", "spikes", "synaptic_events"]].reset_index()
+        frame.insert(2, "synapses", [stage.synapses for stage in self.stages])
+        frame.loc[len(frame)] = ["total", *(frame[name].sum() for name in frame.columns[1:])]
+        if joules_per_event is not None:
+            frame["joules"] = frame.synaptic_events * checks.positive(joules_per_event, "energy")
+        return frame.set_index("stage")
 
     def _formatted(self) -> "pd.DataFrame":
         return self.to_frame().apply(lambda column: column.map(_FORMATS[str(column.name)].format))

@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 
 from spikevsa.backend import Simulator
 from spikevsa.circuits.module import CircuitModule, Layout
+from spikevsa.populations.settings import configure, slowness
 
 
 class Bench(nengo.Network):
@@ -19,13 +20,12 @@ class Bench(nengo.Network):
         self,
         layout: Layout,
         seed: int,
-        neuron_type: Any = None,
         prepare: Callable[[nengo.Network], Any] | None = None,
+        **options: Any,
     ) -> None:
         super().__init__(seed=seed % 2**31, add_to_container=False)
-        if neuron_type is not None:
-            self.config[nengo.Ensemble].neuron_type = neuron_type
-        with self:
+        with configure(self, **options):
+            self.slowness = slowness()
             self.module = CircuitModule(layout, seed=seed)
             if prepare is not None:
                 prepare(self.module)
@@ -33,6 +33,12 @@ class Bench(nengo.Network):
             for name, port in self.module.named_inputs.items():
                 self.sources[name] = nengo.Node(np.zeros(port.size_in))
                 nengo.Connection(self.sources[name], port, synapse=None)
+
+
+def make_bench(layout: Layout, seed: int, **options: Any) -> tuple[Bench, dict[str, Any]]:
+    """A bench from the options that concern it, and the rest, which are the simulator's."""
+    own = options.keys() & {"neuron_type", "peak_rate", "small_ensembles", "prepare"}
+    return Bench(layout, seed, **{name: options.pop(name) for name in own}), options
 
 
 class Runner:

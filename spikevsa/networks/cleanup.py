@@ -12,7 +12,8 @@ from spikevsa.networks.adapter import Space
 from spikevsa.networks.choice import Choice
 from spikevsa.networks.module import SYNAPSE, Budget, Module, connect
 from spikevsa.populations import targets
-from spikevsa.populations.bank import Bank, Group, is_direct
+from spikevsa.populations.bank import Bank, Group
+from spikevsa.populations.settings import is_direct
 
 # Each symbol has a rival population that excites itself, and all of them drive one pool that
 # inhibits them all. A winner's activity follows its score, so it needs no reset. The values were
@@ -26,6 +27,7 @@ _TIE_BREAK = 0.004  # Equal populations would never settle an exact tie.
 # Whether a symbol is present is decided apart, on a ramp this narrow. So steep a population fires
 # in volleys, which a second, gentler one evens out.
 _MARGIN = 0.004
+_CAUTION = 1.045  # With no competition, noise lets near misses through; this restores the rate.
 _PRESENT, _STEADY = targets.ramp(1, 2, 600), targets.switch(0.35, 0.55, 1.4)
 
 
@@ -138,7 +140,8 @@ class Cleanup(Module):
         length = parts.measure_length(self, channels, measuring)
         present = self._bank("present", Group(_PRESENT, n, size))
         nengo.Connection(scores, present.input, transform=1 / _MARGIN, synapse=None)
-        connect(length, present.input, np.full((n, 1), -self.threshold / _MARGIN), synapse=0.002)
+        level = self.threshold * (_CAUTION if self.multiple else 1)
+        connect(length, present.input, np.full((n, 1), -level / _MARGIN), synapse=0.002)
         return present.output
 
     def _compete(self, scores: nengo.Node, each: dict[str, int]) -> Bank:

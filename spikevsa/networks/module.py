@@ -10,9 +10,11 @@ import nengo_spa as spa
 from spikevsa import checks
 from spikevsa.algebras.maps import Chain, Matrix
 from spikevsa.networks.adapter import Space, Symbols
+from spikevsa.populations import settings
 from spikevsa.populations.bank import Bank, Group, link
 
 SYNAPSE = 0.005  # Between two layers of neurons inside a module.
+_INTEGRATING = 0.05  # A slower synapse is part of the function, not a way to smooth spikes.
 _ASKING: Any = object()
 _MAP_BYTES = 10_000  # For each dimension.
 
@@ -29,16 +31,18 @@ class _BudgetFound(Exception):
 
 
 class _Atomic(type(spa.Network)):  # type: ignore[misc]
-    """Takes a half-built module back out of its model if its constructor raises."""
+    """Finishes a module or, if its constructor raises, takes it back out of its model."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         siblings = nengo.Network.context[-1].networks if nengo.Network.context else []
         count = len(siblings)
         try:
-            return super().__call__(*args, **kwargs)
+            module = super().__call__(*args, **kwargs)
         except BaseException:
             del siblings[count:]
             raise
+        module._slow_down(settings.slowness())
+        return module
 
 
 class Module(spa.Network, metaclass=_Atomic):
@@ -77,6 +81,12 @@ class Module(spa.Network, metaclass=_Atomic):
         except _BudgetFound as found:
             return found.args[0]
         return Budget(0, 0)
+
+    def _slow_down(self, factor: float) -> None:
+        """Keep as many spikes within each synapse's time constant as at the usual rates."""
+        for connection in self.connections if factor > 1 else ():
+            if connection.synapse is not None and connection.synapse.tau < _INTEGRATING:
+                connection.synapse = factor * connection.synapse.tau
 
     def _port(self, label: str, order: int = 1, numbers: int | None = None) -> nengo.Node:
         """A port for a signal of some tensor order or, given how many, for plain numbers."""

@@ -1,17 +1,19 @@
 """Many small populations in one Nengo ensemble."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nengo
 import numpy as np
 from scipy import sparse
 
 from spikevsa import checks
-from spikevsa.populations.design import design
+from spikevsa.populations import settings
+from spikevsa.populations.design import Tuning, design
 from spikevsa.populations.targets import Target
 
 BYTES_PER_NEURON = 300  # At the peak of a build, on either simulator.
+_BYTES_PER_ENSEMBLE = 50_000
 
 
 class Group(NamedTuple):
@@ -26,18 +28,21 @@ class Bank(nengo.Network):
     """Puts out each channel's target function of that channel's input.
 
     All the neurons are one ensemble, wired by two sparse maps, so a bank of any size builds in one
-    step. They have the configured neuron type. ``variant`` varies them around their design.
+    step. They are as `settings.configure` asks. ``variant`` varies them around their design.
     """
 
     def __init__(self, groups: Sequence[Group], variant: int = 0, label: str | None = None) -> None:
         total = sum(group.channels * group.size for group in groups)
         checks.memory(total * BYTES_PER_NEURON, f"{total:,} neurons")
+        if settings.small_ensembles():
+            checks.memory(sum(g.channels for g in groups) * _BYTES_PER_ENSEMBLE, "small ensembles")
         super().__init__(label=label)
         groups = [group for group in groups if group.channels]
+        self._ranges: list[tuple[Group, float]] = []
         channels = sum(group.channels for group in groups)
         with self:
             self.input = nengo.Node(size_in=channels, label="input")
-            if is_direct():
+            if settings.is_direct():
                 self.output = nengo.Node(_exact(groups), size_in=channels, label="output")
                 nengo.Connection(self.input, self.output, synapse=None)
             else:
@@ -45,43 +50,51 @@ class Bank(nengo.Network):
                 self._add_neurons(groups, variant)
 
     def _add_neurons(self, groups: list[Group], variant: int) -> None:
-        neuron_type = nengo.Config.default(nengo.Ensemble, "neuron_type")
-        tunings = [design(group.target, neuron_type, group.size, variant) for group in groups]
+        neurons, peak = settings.neuron_type(), settings.peak_rate()
+        saturates = any(group.target.time_above_peak == np.inf for group in groups)
+        if saturates and peak < settings.PEAK_RATE and type(neurons) in (nengo.LIF, nengo.LIFRate):
+            # Only the refractory period holds back a neuron that is driven into saturation.
+            neurons = type(neurons)(neurons.tau_rc, max(neurons.tau_ref, 1 / peak))
+        self.config[nengo.Ensemble].neuron_type = neurons
+        tunings = [design(group.target, neurons, group.size, variant, peak) for group in groups]
+        self._ranges = [(g, 1 / abs(t.encoders[0])) for g, t in zip(groups, tunings, strict=True)]
+        populations = [tuning.parts() for tuning in tunings]
+        if settings.small_ensembles():
+            self._add_small_ensembles(groups, populations)
+        else:
+            self._add_one_ensemble(groups, populations)
+
+    def _add_small_ensembles(self, groups: list[Group], populations: list[list[Tuning]]) -> None:
+        each = (x for g, x in zip(groups, populations, strict=True) for _ in range(g.channels))
+        for channel, parts in enumerate(each):
+            for encoders, gain, bias, decoders in parts:
+                ensemble = _ensemble(encoders, gain, bias, f"channel {channel}")
+                scale, solver = abs(encoders[0]), nengo.solvers.NoSolver(decoders[:, None])
+                nengo.Connection(self.input[channel], ensemble, transform=scale, synapse=None)
+                nengo.Connection(ensemble, self.output[channel], solver=solver, synapse=None)
+
+    def _add_one_ensemble(self, groups: list[Group], populations: list[list[Tuning]]) -> None:
+        blocks, first = [], 0  # One part of a group's population, and the channels that have it.
+        for group, parts in zip(groups, populations, strict=True):
+            blocks += [(part, first + np.arange(group.channels)) for part in parts]
+            first += group.channels
         encoders, gain, bias, decoders = (
-            np.concatenate(
-                [np.tile(values, g.channels) for values, g in zip(field, groups, strict=True)]
-            )
-            for field in zip(*tunings, strict=True)
+            np.concatenate([np.tile(part[field], len(own)) for part, own in blocks])
+            for field in range(4)
         )
-        sizes = np.repeat([len(tuning.gain) for tuning in tunings], [g.channels for g in groups])
-        n, channels = len(gain), len(sizes)
-        self._ranges = [
-            (group, 1 / abs(tuning.encoders[0]))
-            for group, tuning in zip(groups, tunings, strict=True)
-        ]
-        self.ensemble = nengo.Ensemble(
-            n,
-            dimensions=1,
-            radius=1,
-            gain=gain,
-            bias=bias,
-            encoders=np.sign(encoders)[:, None],
-            normalize_encoders=False,
-            max_rates=nengo.Ensemble.max_rates.default,
-            intercepts=nengo.Ensemble.intercepts.default,
-            eval_points=np.zeros((1, 1)),
-            n_eval_points=None,
-            label="neurons",
-        )
-        owners = np.repeat(np.arange(channels), sizes)
-        spread = sparse.csr_matrix((encoders, owners, np.arange(n + 1)), shape=(n, channels))
-        starts = np.append(0, np.cumsum(sizes))
-        collect = sparse.csr_matrix((decoders, np.arange(n), starts), shape=(channels, n))
+        channels = np.concatenate([own for _, own in blocks])
+        sizes = np.concatenate([np.full(len(own), len(part.gain)) for part, own in blocks])
+        n, rows, starts = len(gain), len(sizes), np.append(0, np.cumsum(sizes))
+        self.ensemble = _ensemble(encoders, gain, bias, "neurons")
         # Nengo GUI cannot draw a sparse map that ends on neurons, hence the node between.
         drive = nengo.Node(size_in=n, label="drive")
-        link(self.input, drive, spread)
+        spread = encoders, np.repeat(channels, sizes), np.arange(n + 1)
+        self.encoding = link(self.input, drive, sparse.csr_matrix(spread, (n, first)))
         nengo.Connection(drive, self.ensemble.neurons, synapse=None)
-        link(self.ensemble.neurons, self.output, collect)
+        decoded = self.output if rows == first else nengo.Node(size_in=rows, label="parts")
+        link(self.ensemble.neurons, decoded, sparse.csr_matrix((decoders, np.arange(n), starts)))
+        if rows > first:
+            link(decoded, self.output, sparse.csr_matrix((np.ones(rows), (channels, range(rows)))))
 
     def can_saturate(self) -> bool:
         """Whether a large input would be a fault, rather than part of the function."""
@@ -95,15 +108,33 @@ class Bank(nengo.Network):
         return np.where(both_signs, np.abs(inputs), inputs) > np.repeat(limits, counts)
 
 
-def link(pre: object, post: object, matrix: np.ndarray | sparse.spmatrix) -> None:
+def _ensemble(encoders: np.ndarray, gain: np.ndarray, bias: np.ndarray, label: str) -> Any:
+    """An ensemble that takes none of its tuning from Nengo's config."""
+    return nengo.Ensemble(
+        len(gain),
+        dimensions=1,
+        radius=1,
+        gain=gain,
+        bias=bias,
+        encoders=np.sign(encoders)[:, None],
+        normalize_encoders=False,
+        max_rates=nengo.Ensemble.max_rates.default,
+        intercepts=nengo.Ensemble.intercepts.default,
+        eval_points=np.array([[-1.0], [1.0]]),
+        n_eval_points=None,
+        label=label,
+    )
+
+
+def link(pre: object, post: object, matrix: np.ndarray | sparse.spmatrix) -> nengo.Connection:
     """Connect through a dense or sparse matrix, without a synapse."""
-    transform = nengo.Sparse(matrix.shape, init=matrix) if sparse.issparse(matrix) else matrix
-    nengo.Connection(pre, post, transform=transform, synapse=None)
-
-
-def is_direct() -> bool:
-    """Whether the networks being built are configured to have no neurons."""
-    return isinstance(nengo.Config.default(nengo.Ensemble, "neuron_type"), nengo.Direct)
+    transform = matrix
+    if sparse.issparse(matrix) and settings.small_ensembles():
+        checks.memory(24 * np.prod(matrix.shape, dtype=float), f"a dense {matrix.shape} map")
+        transform = sparse.csr_matrix(matrix).toarray()
+    elif sparse.issparse(matrix):
+        transform = nengo.Sparse(matrix.shape, init=matrix)
+    return nengo.Connection(pre, post, transform=transform, synapse=None)
 
 
 def _exact(groups: list[Group]) -> object:

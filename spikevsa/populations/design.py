@@ -4,6 +4,7 @@ The cost is distortion plus the true spike noise, weighted by how often each inp
 limits on firing rates. Thresholds lie at or above zero, so most neurons are mostly silent.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
+from spikevsa.populations.settings import PEAK_RATE
 from spikevsa.populations.targets import Target
 
-PEAK_RATE = 400.0  # Hz
 _READOUT = 0.01  # The lowpass, in seconds, through which spike noise is judged.
 _MOST_OPTIMISED = 72  # Larger populations take their shape from one of this size...
 _MOST_DISTINCT = 256  # ...and beyond this size repeat their neurons, so that the cost is O(1).
+_WEIGHT_RANGE = 24
 _GOLDEN = (5**0.5 - 1) / 2
 _KNOTS = np.array([0, 0.1, 0.2, 0.3, 0.45, 0.6, 0.72, 0.84, 0.93, 1])
 
@@ -30,6 +32,15 @@ class Tuning(NamedTuple):
     bias: np.ndarray
     decoders: np.ndarray
 
+    def parts(self) -> list["Tuning"]:
+        """The neurons, grouped so that weights with 8 bits and one scale can read each group."""
+        sizes = np.abs(self.decoders)
+        is_small = sizes < sizes.max() / _WEIGHT_RANGE
+        if is_small.mean() < 0.25 or is_small.sum() < 8:
+            return [self]
+        small, large = (Tuning(*(x[keep] for x in self)) for keep in (is_small, ~is_small))
+        return [*small.parts(), large]
+
 
 def spike_variance(rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The variance of a regular spike train after the read-out lowpass, and its slope in rate."""
@@ -41,10 +52,10 @@ def spike_variance(rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class _Response:
     """A neuron type's rate against drive, which is 0 at threshold and 1 at the peak rate."""
 
-    def __init__(self, neurons: nengo.neurons.NeuronType) -> None:
+    def __init__(self, neurons: nengo.neurons.NeuronType, peak: float) -> None:
         base = getattr(neurons, "base_type", neurons)
         refractory = getattr(base, "tau_ref", 0)
-        peak = min(PEAK_RATE, 0.8 / refractory) if refractory else PEAK_RATE
+        peak = min(peak, 0.8 / refractory) if refractory else peak
         self.gain, self.bias = (float(v[0]) for v in neurons.gain_bias([peak], [0.0]))
         self.drives = np.append(0, np.geomspace(1e-3, 1e6, 120))
         rates = neurons.rates(self.drives, [self.gain], [self.bias])[:, 0]
@@ -64,8 +75,11 @@ class _Response:
 class _Shape:
     """Optimises smooth corrections to the spacing and gain of one side's ``size`` neurons."""
 
-    def __init__(self, target: Target, neurons: nengo.neurons.NeuronType, size: int) -> None:
-        self.target, self.response = target, _Response(neurons)
+    def __init__(
+        self, target: Target, neurons: nengo.neurons.NeuronType, peak: float, size: int
+    ) -> None:
+        target = replace(target, mean_rate=target.mean_rate * peak / PEAK_RATE)
+        self.target, self.response = target, _Response(neurons, peak)
         self.edges, _, self.wanted, self.loss, self.usual = target.sample(256)
         self.count = min(size, _MOST_OPTIMISED)
         self.noise = self.loss * self.count / size
@@ -154,10 +168,12 @@ _shape = lru_cache(maxsize=128)(_Shape)
 
 @lru_cache(maxsize=128)
 @ThreadpoolController().wrap(limits=1)  # Threads slow BLAS down tenfold on matrices this small.
-def design(target: Target, neurons: nengo.neurons.NeuronType, size: int, seed: int) -> Tuning:
+def design(
+    target: Target, neurons: nengo.neurons.NeuronType, size: int, seed: int, peak: float = PEAK_RATE
+) -> Tuning:
     """A population of at most ``size`` neurons. The seed varies them around the best design."""
     side = size // 2 if target.mirror else size
-    shape = _shape(target, neurons, side)
+    shape = _shape(target, neurons, peak, side)
     count = min(side, _MOST_DISTINCT)
     thresholds, slopes, gaps, _ = shape.neurons(shape.best, count)
     rng = np.random.default_rng(seed)

@@ -36,7 +36,7 @@ def test_any_dimension_is_accurate(present, kind, name, d):
 @pytest.mark.parametrize("name", BASIC)
 def test_a_long_value_does_not_saturate(present, name):
     alg = sv.algebra(name, 64)
-    a, b = atoms(alg, 20)
+    a, b = atoms(alg, 200)  # The error has a heavy tail.
     module, decoded = present(partial(sv.Bind, alg), input_left=3 * a, input_right=b)
     assert error(decoded[:, 100:], module.exact(3 * a, b)[:, None]) < 0.05
 

@@ -1,0 +1,161 @@
+"""Damage to the neurons and weights of any Nengo network, ours or not."""
+
+from typing import Any
+
+import nengo
+import numpy as np
+from nengo.builder import Builder, Model, Signal
+from nengo.builder.network import seed_network
+from nengo.builder.neurons import SimNeurons
+from scipy import sparse
+
+from spikevsa import checks
+from spikevsa.populations.bank import Bank
+
+_SILENT = -1e9  # A bias that no input overcomes.
+
+
+def damage(
+    network: nengo.Network,
+    *,
+    silenced: float = 0.0,
+    noise: float = 0.0,
+    dropped: float = 0.0,
+    mismatch: float = 0.0,
+    bits: int | None = None,
+    seed: int = 0,
+) -> nengo.Network:
+    """Damage a finished network in place, and return it. No weight adapts to the damage.
+
+    Parameters
+    ----------
+    silenced
+        The share of neurons that never fire.
+    noise
+        The deviation of a current that is drawn afresh for each neuron and step, where the
+        threshold current is 1.
+    dropped
+        The share of spikes that are lost.
+    mismatch
+        The relative deviation of each neuron's gain, and of its bias.
+    bits
+        Round weights to signed numbers of this many bits. The weights into one signal share a
+        scale, and so do those from one signal into a population.
+    """
+    for name, value in {"silenced": silenced, "dropped": dropped, "mismatch": mismatch}.items():
+        checks.share(value, name)
+    if noise:
+        checks.positive(noise, "noise")
+    levels = None if bits is None else 2.0 ** (min(checks.count(bits, "bits", least=2), 64) - 1) - 1
+    ensembles = [x for x in network.all_ensembles if not isinstance(x.neuron_type, nengo.Direct)]
+    if not ensembles:
+        raise ValueError("the network has no neurons to damage")
+    # A stream for each kind, so that adding one kind leaves the others as they were.
+    drawing, dying, varying, seeding = np.random.default_rng(seed).spawn(4)
+    _fix_tuning(network, ensembles, int(drawing.integers(2**31)))
+    if levels is not None:
+        _quantise(network, ensembles, levels)
+
+    sizes = [ensemble.n_neurons for ensemble in ensembles]
+    is_dead = dying.permutation(sum(sizes)) < round(silenced * sum(sizes))
+    for ensemble, dead in zip(ensembles, np.split(is_dead, np.cumsum(sizes)[:-1]), strict=True):
+        gain, bias = 1 + mismatch * varying.standard_normal((2, len(dead)))
+        ensemble.gain = ensemble.gain * gain.clip(1e-3)
+        ensemble.bias = np.where(dead, _SILENT, ensemble.bias * bias)
+        # Nengo warns of a neuron whose current at an input of 1 lies between 0 and its threshold.
+        top = ensemble.gain + ensemble.bias
+        ensemble.gain = ensemble.gain + np.where((top >= 0) & (top <= 1), 1.001 - top, 0)
+        noise_seed, loss_seed = seeding.integers(2**31, size=2).tolist()
+        if noise:
+            currents = nengo.dists.Gaussian(0, noise)
+            ensemble.noise = nengo.processes.WhiteNoise(currents, scale=False, seed=noise_seed)
+        if dropped:
+            ensemble.neuron_type = _Lossy(ensemble.neuron_type, dropped, loss_seed)
+    return network
+
+
+def _fix_tuning(network: nengo.Network, ensembles: list[nengo.Ensemble], seed: int) -> None:
+    """Write out whatever Nengo would draw or solve for in a build, as it is before the damage."""
+    model = Model()
+    seed_network(network, model.seeds, model.seeded, np.random.RandomState(seed))
+    model.config, living = network.config, set(ensembles)
+    decoded = [each for each in network.all_connections if each.pre_obj in living]
+    for ensemble in ensembles:
+        model.build(ensemble)
+    for connection in decoded:
+        rng = np.random.RandomState(model.seeds[connection])
+        decoders = model.build(connection.solver, connection, rng)[1]
+        connection.solver = nengo.solvers.NoSolver(decoders.T, connection.solver.weights)
+    for ensemble in ensembles:
+        built = model.params[ensemble]
+        ensemble.gain, ensemble.bias, ensemble.encoders = built.gain, built.bias, built.encoders
+        ensemble.max_rates = nengo.Ensemble.max_rates.default
+        ensemble.intercepts = nengo.Ensemble.intercepts.default
+        ensemble.normalize_encoders = False
+
+
+def _quantise(network: nengo.Network, ensembles: list[nengo.Ensemble], levels: float) -> None:
+    # A neuron's gain is part of its input weights, which for a bank are in a connection.
+    banks = [x for x in network.all_networks if isinstance(x, Bank) and hasattr(x, "encoding")]
+    gains = {bank.encoding: sparse.diags(bank.ensemble.gain) for bank in banks}
+    for ensemble in ensembles:
+        weights: Any = ensemble.encoders.T * ensemble.gain
+        ensemble.encoders = (_rounded(weights, levels).toarray() / ensemble.gain).T
+    for connection in network.all_connections:
+        transform, solver = connection.transform, connection.solver
+        if isinstance(solver, nengo.solvers.NoSolver) and solver.values is not None:
+            decoders = _rounded(solver.values.T, levels).toarray().T
+            connection.solver = nengo.solvers.NoSolver(decoders, solver.weights)
+        weights = getattr(transform, "init", ())
+        if (gain := gains.get(connection)) is not None:
+            weights = gain.power(-1) @ _rounded((gain @ weights).T, levels).T
+            connection.transform = nengo.Sparse(weights.shape, init=weights.tocsr())
+        elif sparse.issparse(weights):
+            connection.transform = nengo.Sparse(weights.shape, init=_rounded(weights, levels))
+        elif isinstance(transform, nengo.Dense) and np.ndim(weights) == 2:
+            connection.transform = _rounded(weights, levels).toarray()
+
+
+def _rounded(weights: Any, levels: float) -> Any:
+    """Each row as whole multiples of its largest weight over ``levels``."""
+    rows = sparse.csr_matrix(weights, dtype=float, copy=True)
+    rows.eliminate_zeros()
+    steps = np.repeat(abs(rows).max(axis=1).toarray() / levels, np.diff(rows.indptr))
+    rows.data = np.round(rows.data / steps) * steps
+    return rows
+
+
+class _Lossy(nengo.neurons.NeuronType):
+    """Another neuron type, some of whose spikes go missing."""
+
+    base_type = nengo.neurons.NeuronTypeParam("base_type")
+    share, seed = nengo.params.NumberParam("share"), nengo.params.IntParam("seed")
+    spiking = True
+
+    def __init__(self, base_type: Any, share: float, seed: int) -> None:
+        if not base_type.spiking:
+            raise ValueError(f"{base_type} has no spikes to drop")
+        super().__init__()
+        self.base_type, self.share, self.seed = base_type, share, seed
+        self.amplitude = getattr(base_type, "amplitude", 1)
+
+    def max_rates_intercepts(self, gain: np.ndarray, bias: np.ndarray) -> Any:
+        return self.base_type.max_rates_intercepts(gain, bias)
+
+    def rates(self, x: np.ndarray, gain: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        return self.base_type.rates(x, gain, bias)
+
+    def step(self, dt: float, J: np.ndarray, output: np.ndarray, rng: Any) -> None:
+        fired = np.flatnonzero(J)
+        output[...] = 0
+        output[fired] = J[fired] * (rng.random_sample(len(fired)) >= self.share)
+
+
+@Builder.register(_Lossy)
+def _build_lossy(model: Model, lossy: _Lossy, neurons: Any) -> None:
+    signals = model.sig[neurons]
+    kept = signals["out"]
+    signals["out"] = fired = Signal(shape=kept.shape, name=f"{neurons}.fired")
+    model.build(lossy.base_type, neurons)
+    signals["out"] = kept
+    model.add_op(SimNeurons(lossy, fired, kept, {"rng": np.random.RandomState(lossy.seed)}))

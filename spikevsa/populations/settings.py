@@ -1,0 +1,60 @@
+"""What the networks around a bank ask of its neurons."""
+
+from typing import Any
+
+import nengo
+
+from spikevsa import checks
+
+PEAK_RATE, LOWEST_PEAK = 400.0, 50.0  # Hz
+
+
+def configure(
+    network: nengo.Network,
+    *,
+    neuron_type: nengo.neurons.NeuronType | None = None,
+    peak_rate: float | None = None,
+    small_ensembles: bool | None = None,
+) -> nengo.Network:
+    """Set how the modules that are made inside a network from now on are built, and return it.
+
+    ``neuron_type`` and ``peak_rate``, in Hz, go into Nengo's own config, so they hold for ordinary
+    ensembles too. ``small_ensembles`` makes each population an ordinary ensemble and each map
+    dense, for backends and learning rules that refuse sparse maps. The neurons are the same. Below
+    a peak of 400 Hz, the synapses inside modules slow down in proportion.
+    """
+    if neuron_type is not None:
+        network.config[nengo.Ensemble].neuron_type = neuron_type
+    if peak_rate is not None:
+        if not LOWEST_PEAK <= checks.positive(peak_rate, "peak_rate") <= PEAK_RATE:
+            raise ValueError(f"peak_rate must be {LOWEST_PEAK:g} to {PEAK_RATE:g}, not {peak_rate}")
+        network.config[nengo.Ensemble].max_rates = nengo.dists.Uniform(peak_rate / 2, peak_rate)
+    if small_ensembles is not None:
+        vars(network)["_spikevsa_small_ensembles"] = bool(small_ensembles)
+    return network
+
+
+def neuron_type() -> Any:
+    """The configured neuron type."""
+    return nengo.Config.default(nengo.Ensemble, "neuron_type")
+
+
+def is_direct() -> bool:
+    """Whether the networks being built are configured to have no neurons."""
+    return isinstance(neuron_type(), nengo.Direct)
+
+
+def peak_rate() -> float:
+    """The top of Nengo's configured ``max_rates``, if that is a uniform distribution."""
+    return float(getattr(nengo.Config.default(nengo.Ensemble, "max_rates"), "high", PEAK_RATE))
+
+
+def slowness() -> float:
+    """How much longer than usual neurons with the configured peak rate need."""
+    return max(1.0, PEAK_RATE / peak_rate())
+
+
+def small_ensembles() -> bool:
+    """What the nearest network that was configured either way asks for."""
+    asked = (vars(outer).get("_spikevsa_small_ensembles") for outer in nengo.Network.context)
+    return [False, *(each for each in asked if each is not None)][-1]

@@ -1,0 +1,116 @@
+"""Each model, run as its users run it, at a small size."""
+
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import nengo
+import numpy as np
+import pytest
+
+import spikevsa as sv
+
+MODELS = Path(__file__).parents[1] / "models"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    def run(name, options=""):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", [name, "--json", *options.split()])
+        runpy.run_path(str(MODELS / f"{name}.py"), run_name="__main__")
+        assert (tmp_path / f"{name}.png").stat().st_size > 5000
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize("algebra", ["hrr", "bsc", "tpr", "mbat", "bsdc-seg"])
+def test_question_answering(run, algebra):
+    result = run("question_answering", f"--scenes 2 --algebra {algebra}")
+    assert result["exact_accuracy"] == result["spiking_accuracy"] == 1
+
+
+def test_the_dollar_of_mexico(run, tmp_path):
+    assert run("dollar_of_mexico", "--queries 2")["answer"] == {"exact": "peso", "spiking": "peso"}
+    (tmp_path / "t.csv").write_text("name,kind,legs,says\ndog,pet,4,loud woof\ncat,pet,4,miaow\n")
+    result = run(
+        "dollar_of_mexico", "--table t.csv --source DOG --target cat --thing woof --queries 1"
+    )
+    assert result["answer"]["spiking"] == "miaow"
+    with pytest.raises(SystemExit, match="no rows are 'Atlantis'"):
+        run("dollar_of_mexico", "--target Atlantis")
+
+
+def test_map_capacity(run):
+    result = run("map_capacity", "--samples 16")["n = 700, 20 pairs"]
+    assert result["wrong deviation"]["theory"] == pytest.approx(14_000**0.5)
+    assert result["right mean"]["spiking"] == pytest.approx(result["right mean"]["exact"], rel=0.02)
+    assert result["right mean"]["spiking"] == pytest.approx(700, abs=3 * 116 / 4)
+
+
+def test_saturation_costs_capacity(run):
+    linear, _, sign = run("saturation", "--pairs 20 --queries 100")["recall"].values()
+    assert linear["spiking"][0] > sign["spiking"][0] + 0.08
+    assert sign["spiking"] == pytest.approx(sign["exact"], abs=0.05)
+
+
+def test_composition(run):
+    assert run("composition")["with clean-up"]["spiking"][:3] == ["euro", "yen", "sol"]
+
+
+def test_counting(run):
+    result = run("counting", "--sums 6")
+    assert result["spiking count"] == list(map(str, range(21)))
+    assert result["spiking sums"] == [str(sum(map(int, x.split("+")))) for x in result["sums"]]
+
+
+def test_lists_and_trees(run):
+    result = run("lists_and_trees", "--words 3")
+    assert result["list"]["accuracy"] == result["tree"]["accuracy"] == {"exact": 1, "spiking": 1}
+    with pytest.raises(SystemExit, match="would be the same"):
+        run("lists_and_trees", "--words 1 --method guard")
+
+
+def test_the_spatial_map(run):
+    result = run("spatial_map")["spiking"]
+    assert result["what"] == ["tree", "house", "well", "barn"]
+    assert result["largest distance"] < 0.25
+
+
+def test_serial_recall_has_primacy_recency_and_a_length_effect(run):
+    result = run("serial_recall", "--lists 20")
+    curve = np.array(result["position"]["spiking"])
+    assert min(curve[0], curve[-1]) > curve[2:7].mean() + 0.1
+    assert result["length"]["rmse"]["spiking"] < 0.08
+
+
+def test_multilabel(run):
+    result = run("multilabel", "--algebra hlb --n 128 --hidden 1000 --queries 50")["hlb, n = 128"]
+    assert result["spiking"]["P@1"] > 0.8
+    assert result["spiking"]["P@5"] == pytest.approx(result["exact"]["P@5"], abs=0.02)
+
+
+def test_wordnet_on_a_made_up_tree(run, tmp_path):
+    lines = ["0 05 n 01 w0 0 000 | the root"]
+    lines += [f"{i} 05 n 01 w{i} 0 001 @ {(i - 1) // 3} n 0000 | gloss" for i in range(1, 40)]
+    (tmp_path / "data.noun").write_text("\n".join(lines))
+    for suffix, part in [("verb", "v"), ("adj", "s"), ("adv", "r")]:
+        (tmp_path / f"data.{suffix}").write_text(f"1 00 {part} 01 some_{suffix} 0 000 | gloss\n")
+    result = run("wordnet", "--folder . --runs 1")
+    assert all(result[x]["spiking"] > 0.97 for x in ("single edge", "surface", "embedded"))
+    assert result["hierarchy"]["spiking"] == result["hierarchy"]["exact"] > 0.8
+    result = run("wordnet", "--folder . --queries 4 --word W13")
+    assert (result["synsets"], result["senses"]) == (43, {"n13 w13": {"class": "w4"}})
+
+
+@pytest.mark.parametrize("script", sorted(MODELS.glob("*.py")), ids=lambda path: path.stem)
+def test_each_has_a_gui_model_with_a_layout(script):
+    if script.stem == "wordnet" and not Path("/usr/share/wordnet").is_dir():
+        pytest.skip("needs Debian's wordnet-base")
+    model = runpy.run_path(str(script))["model"]
+    assert "HTMLView(model.panel)" in Path(f"{script}.cfg").read_text()
+    with (nengo.Simulator if model.n_neurons < 80_000 else sv.Simulator)(model) as sim:
+        sim.run(0.03)
+    assert "spikes" in model.panel.html
