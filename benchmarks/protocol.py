@@ -34,7 +34,7 @@ def ports(module):
     return module.inputs
 
 
-def present(make, *signals, spiking=False, steps=STEPS, seed=0):
+def present(make, *signals, spiking=False, steps=STEPS, seed=0, simulator=None):
     """Show ``signals[i]`` to the i-th port of ``make()``, directly or through a nengo-spa State."""
     with spa.Network(seed=seed) as model:
         module = make()
@@ -46,10 +46,10 @@ def present(make, *signals, spiking=False, steps=STEPS, seed=0):
                 source = state.output
             nengo.Connection(source, port, synapse=0.005 if spiking else None)
         output = nengo.Probe(module.output, synapse=measures.READOUT)
-        spikes = nengo.Probe(measures.spike_counter(module))
-    with sv.Simulator(model) as sim:
+        spikes = None if simulator else nengo.Probe(measures.spike_counter(module))
+    with (simulator or sv.Simulator)(model) as sim:
         sim.run_steps(steps * len(signals[0]))
-    rate = 1000 * sim.data[spikes].mean() / max(module.n_neurons, 1)
+    rate = np.nan if simulator else 1000 * sim.data[spikes].mean() / max(module.n_neurons, 1)
     return Run(sim.data[output].reshape(len(signals[0]), steps, -1), module.n_neurons, float(rate))
 
 

@@ -1,4 +1,4 @@
-"""Three models in the style of nengo-spa's tutorials. They use nothing from spikevsa."""
+"""Models in the style of nengo-spa's tutorials. They use nothing from spikevsa."""
 
 import nengo
 import nengo_spa as spa
@@ -18,6 +18,17 @@ def question_answering(vocab):
         colour * shape >> scene
         scene * ~cue >> model.answer
         model.probe = nengo.Probe(model.answer.output, synapse=0.01)
+    return model
+
+
+def convolution(vocab):
+    """Bind two symbols."""
+    with spa.Network(seed=0) as model:
+        colour = spa.Transcode(_cycle("RED", "BLUE", period=0.5), output_vocab=vocab)
+        shape = spa.Transcode(_cycle("CIRCLE", "SQUARE"), output_vocab=vocab)
+        result = spa.Transcode(input_vocab=vocab, output_vocab=vocab)
+        colour * shape >> result
+        model.probe = nengo.Probe(result.output, synapse=0.01)
     return model
 
 
@@ -49,3 +60,10 @@ def memory(vocab):
 
 NAMES = ["RED", "BLUE", "CIRCLE", "SQUARE"]
 MODELS = [question_answering, action_selection, memory]
+MEANT = {  # The output in each quarter of a second.
+    convolution: ["RED * CIRCLE", "RED * SQUARE", "BLUE * CIRCLE", "BLUE * SQUARE"],
+    question_answering: [
+        *(f"RED * CIRCLE * ~{cue}" for cue in ("CIRCLE", "RED")),
+        *(f"BLUE * SQUARE * ~{cue}" for cue in ("SQUARE", "BLUE")),
+    ],
+}

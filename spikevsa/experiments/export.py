@@ -65,7 +65,7 @@ def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
     for index, part in enumerate(order.static_order()):
         if isinstance(part, nengo.ensemble.Neurons):
             name, sources, n = f"neurons_{index}", _sum(arriving[part], signals), len(part)
-            nodes[name] = _neurons(nir, n, max([0.0, *(tau for _, tau in sources.values())]))
+            nodes[name] = _neurons(nir, n, max([0.0, *(tau for _, tau in sources.values())]), dt)
             deliver(sources, name, part.ensemble.gain, part.ensemble.bias)
             signals[part] = {name: (sparse.eye(n, format="csr") / dt, 0.0)}
         elif part.output is not None:
@@ -84,10 +84,11 @@ def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
     return nir.NIRGraph(nodes, edges)
 
 
-def _neurons(nir: Any, n: int, synapse: float) -> Any:
+def _neurons(nir: Any, n: int, synapse: float, dt: float) -> Any:
     """Neurons behind the slowest synapse that leads to them. That changes no settled value."""
     ones = np.ones(n, np.float32)
-    shared = {"r": ones, "v_leak": 0 * ones, "v_threshold": ones, "v_reset": 0 * ones}
+    scale = ones * _NEURONS.tau_rc / dt  # Any would do, but snnTorch takes only this one.
+    shared = {"r": scale, "v_leak": 0 * ones, "v_threshold": scale, "v_reset": 0 * ones}
     if synapse:
         return nir.CubaLIF(synapse * ones, _NEURONS.tau_rc * ones, w_in=ones, **shared)
     return nir.LIF(_NEURONS.tau_rc * ones, **shared)

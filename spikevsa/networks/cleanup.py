@@ -7,6 +7,7 @@ import nengo
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spikevsa.algebras.maps import scaling
 from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space
 from spikevsa.networks.choice import Choice
@@ -152,7 +153,7 @@ class Cleanup(Module):
         gates = self._bank("gates", Group(_GATE, n, each["gates"]))
         order = np.random.default_rng(self._variant).permutation(np.linspace(-1, 1, n))
         gains = (1 + _TIE_BREAK * order) / _FULL_SCORE
-        nengo.Connection(scores, rivals.input, transform=gains, synapse=None)
+        connect(scores, rivals.input, scaling(n, gains))
         for tau, gain in _EXCITATION.items():
             nengo.Connection(rivals.output, rivals.input, transform=gain, synapse=tau)
         nengo.Connection(rivals.output, pool.input, transform=np.ones((1, n)), synapse=_POOL_TAU)

@@ -68,10 +68,14 @@ class Bank(nengo.Network):
         each = (x for g, x in zip(groups, populations, strict=True) for _ in range(g.channels))
         for channel, parts in enumerate(each):
             for encoders, gain, bias, decoders in parts:
-                ensemble = _ensemble(encoders, gain, bias, f"channel {channel}")
-                scale, solver = abs(encoders[0]), nengo.solvers.NoSolver(decoders[:, None])
-                nengo.Connection(self.input[channel], ensemble, transform=scale, synapse=None)
-                nengo.Connection(ensemble, self.output[channel], solver=solver, synapse=None)
+                # Hardware carries values from -1 to 1, so each part takes just the range it needs.
+                # nengo-loihi would drop a solver, and clip whatever enters through encoders.
+                reach = 1.25 * np.max((1 - bias) / gain)
+                ensemble = _ensemble(encoders, gain * reach, bias, f"channel {channel}")
+                scaled = nengo.Node(size_in=1, label="scaled")
+                link(self.input[channel], scaled, np.array([[abs(encoders[0]) / reach]]))
+                link(scaled, ensemble.neurons, np.sign(encoders)[:, None])
+                link(ensemble.neurons, self.output[channel], decoders[None])
 
     def _add_one_ensemble(self, groups: list[Group], populations: list[list[Tuning]]) -> None:
         blocks, first = [], 0  # One part of a group's population, and the channels that have it.

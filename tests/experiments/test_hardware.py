@@ -17,7 +17,7 @@ def test_small_ensembles_give_the_same_output_without_sparse_maps(present):
         sv.configure(nengo.Network.context[-1], small_ensembles=small)
         return sv.Bind(HRR, seed=1)
 
-    inputs = {"input_left": A, "input_right": B}
+    inputs = {"input_left": A, "input_right": B, "neuron_type": nengo.LIFRate()}
     module, small = present(lambda: make(True), simulator=nengo.Simulator, **inputs)
     bank, usual = present(lambda: make(False), simulator=nengo.Simulator, **inputs)
     assert module.n_neurons == bank.n_neurons
@@ -27,13 +27,13 @@ def test_small_ensembles_give_the_same_output_without_sparse_maps(present):
 
 def test_small_ensembles_can_learn():
     with sv.configure(nengo.Network(seed=0), small_ensembles=True) as model:
-        module = sv.Bundle(sv.algebra("map-i", 1), 1)
+        module = sv.Bundle(sv.algebra("map-c", 1), 1)
         nengo.Connection(nengo.Node(1), module.inputs[0])
         error = nengo.Node(lambda t, x: x - 0.5, size_in=1)
         nengo.Connection(module.output, error)
         for connection in module.all_connections:
-            if isinstance(connection.pre_obj, nengo.Ensemble):
-                connection.learning_rule_type = nengo.PES(1e-5)
+            if isinstance(connection.pre_obj, nengo.ensemble.Neurons):
+                connection.learning_rule_type = nengo.PES(3e-5)
                 nengo.Connection(error, connection.learning_rule)
         probe = nengo.Probe(module.output, synapse=0.05)
     with sv.Simulator(model) as sim:

@@ -1,0 +1,107 @@
+"""Measure memory, structures and a whole task: python benchmarks/circuits.py [section ...]"""
+
+import runpy
+from pathlib import Path
+
+import nengo
+import nengo_spa as spa
+import numpy as np
+from common import header, main, row
+
+import spikevsa as sv
+from spikevsa import measures
+
+MODELS = Path(__file__).parents[1] / "models"
+
+
+def memory():
+    header("d = 64, after 10 s with a distractor", "Neurons", "Cosine", "Length")
+    held, other = (algebra := sv.algebra("hrr", 64)).random(2, seed=0)
+    with spa.Network(seed=0) as model:
+        ours, peer = sv.Memory(algebra), spa.State(64, feedback=1, neurons_per_dimension=100)
+        nengo.Connection(nengo.Node(lambda t: held if t < 0.2 else other), ours.input)
+        nengo.Connection(nengo.Node(lambda t: t < 0.18), ours.load)
+        nengo.Connection(nengo.Node(lambda t: held * (t < 0.1)), peer.input, synapse=0.1)
+        probes = {x: nengo.Probe(x.output, synapse=0.01) for x in (ours, peer)}
+    with sv.Simulator(model) as sim:
+        sim.run(10.2)
+    for label, module in [("sv.Memory", ours), ("State(feedback=1), no distractor", peer)]:
+        last = sim.data[probes[module]][-100:].mean(axis=0)
+        row(
+            label, module.n_neurons, float(measures.cosine(last, held)), float(np.linalg.norm(last))
+        )
+
+
+def structures():
+    header("Recall, d = 256", "List: exact", "spiking", "Tree: exact", "spiking",
+           "Composition: exact", "spiking")  # fmt: skip
+    lists, composition = (
+        runpy.run_path(MODELS / f"{x}.py")["main"] for x in ("lists_and_trees", "composition")
+    )
+    for algebra in ("hrr", "map-i", "vtb"):
+        stored = lists(algebra, words=60)[0]
+        runs = [
+            composition(algebra, seed=seed)[0]["with clean-up"]["accuracy"] for seed in range(12)
+        ]
+        composed = (np.mean([run[side] for run in runs]) for side in ("exact", "spiking"))
+        scores = [*stored["list"]["accuracy"].values(), *stored["tree"]["accuracy"].values()]
+        row(algebra, *map(float, [*scores, *composed]))
+
+
+def _peer_task(vocab, fillers, inputs):
+    """As nengo-spa's tutorials wire it, with a gate so that one record can follow another."""
+    with spa.Network(seed=0) as model:
+        sources = {
+            name: nengo.Node(nengo.processes.PresentInput(values, 0.3))
+            for name, values in inputs.items()
+        }
+        held = nengo.networks.InputGatedMemory(50, 256, difference_gain=15)
+        for ensemble in held.all_ensembles:
+            ensemble.radius = 3.5 / 16
+        nengo.Connection(nengo.Node(1), held.gate)
+        nengo.Connection(sources["load"], held.gate, transform=-1)
+        for i in range(4):
+            bind = spa.Bind(vocab)
+            nengo.Connection(sources[f"filler {i}"], bind.input_left, synapse=None)
+            nengo.Connection(sources[f"role {i}"], bind.input_right, synapse=None)
+            nengo.Connection(bind.output, held.input, transform=0.5)
+        unbind = spa.Bind(vocab, unbind_right=True)
+        clean = spa.WTAAssocMem(0.1, vocab, mapping=fillers, function=lambda x: x > 0)
+        nengo.Connection(held.output, unbind.input_left)
+        nengo.Connection(sources["question"], unbind.input_right, synapse=None)
+        nengo.Connection(unbind.output, clean.input)
+        probes = nengo.Probe(clean.output, synapse=0.01), nengo.Probe(measures.spike_counter(model))
+    with sv.Simulator(model) as sim:
+        sim.run(0.3 * len(inputs["load"]))
+    outputs = sim.data[probes[0]].reshape(-1, 300, 256)[:, -50:].mean(axis=1)
+    return outputs, model.n_neurons, sim.data[probes[1]].sum() / len(outputs)
+
+
+def task(records=25):
+    """Load a record for 300 ms; then, with other pairs on the inputs, ask for each of its roles."""
+    header("Bind 4 pairs, hold, unbind, clean up; d = 256", "Recall", "Neurons", "Spikes a query")
+    algebra, rng = sv.algebra("hrr", 256), np.random.default_rng(0)
+    vocab, roles = sv.Vocabulary(algebra, [f"S{i}" for i in range(100)]), algebra.random(4, rng)
+    shown = vocab.vectors[rng.integers(100, size=(4, 5 * records))]
+    is_asked = np.arange(5 * records) % 5 > 0
+    inputs = {"load": 1.0 - is_asked, "question": np.tile(roles[[0, 0, 1, 2, 3]], (records, 1))}
+    for i in range(4):
+        inputs |= {f"filler {i}": shown[i], f"role {i}": roles[[i] * 5 * records]}
+    right = shown[:, ::5].swapaxes(0, 1).reshape(-1, 256)
+
+    def recall(outputs):
+        return float(np.mean(measures.cosine(outputs[is_asked], right) > 0.95))
+
+    stock = spa.Vocabulary(256)
+    for name, vector in vocab.items():
+        stock.add(name, vector)
+    outputs, neurons, spikes = _peer_task(stock, list(vocab), inputs)
+    row("nengo-spa", recall(outputs), neurons, round(spikes))
+    pairs = sum(sv.Input(f"filler {i}", vocab) * sv.Input(f"role {i}", algebra) for i in range(4))
+    answer = vocab.nearest(pairs.memory(sv.Number("load")) / sv.Input("question", algebra))
+    ours = sv.Circuit(answer, n_neurons=neurons // 5).compare(inputs, duration=0.3)
+    row("spikevsa", recall(ours.output.decoded), ours.neurons, round(ours.spikes))
+
+
+if __name__ == "__main__":
+    main(memory, structures, task)

@@ -1,0 +1,89 @@
+"""Measure damage and sweeps: python benchmarks/experiments.py [section ...]"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import nengo
+import nengo_spa as spa
+import numpy as np
+from common import header, main, row, timed
+from protocol import SCORED, atoms, present
+
+import spikevsa as sv
+from spikevsa import measures
+
+HRR, SYMBOLS, PAIRS = sv.algebra("hrr", 64), 30, 2
+CASES = {
+    "none": {},
+    "10% silenced": {"silenced": 0.1},
+    "30% silenced": {"silenced": 0.3},
+    "5% mismatch": {"mismatch": 0.05},
+    "20% mismatch": {"mismatch": 0.2},
+    "8-bit weights": {"bits": 8},
+    "5-bit weights": {"bits": 5},
+    "10% silenced, 5% mismatch and 8 bits": {"silenced": 0.1, "mismatch": 0.05, "bits": 8},
+    "10% of spikes dropped": {"dropped": 0.1},
+    "noise of 5 threshold currents": {"noise": 5},
+    "peak rate 200 Hz": {"peak_rate": 200},
+    "peak rate 50 Hz": {"peak_rate": 50},
+    "adaptive LIF": {"neuron_type": nengo.AdaptiveLIF()},
+    "Poisson": {"neuron_type": nengo.PoissonSpiking(nengo.LIFRate())},
+}
+
+
+def harmed(make, peak_rate=None, neuron_type=None, **lesions):
+    sv.configure(nengo.Network.context[-1], peak_rate=peak_rate, neuron_type=neuron_type)
+    return sv.damage(make(), **lesions)
+
+
+def reader(unbind, cleanup):
+    with spa.Network() as network:
+        first, second = unbind(), cleanup()
+        nengo.Connection(first.output, second.input)
+    network.inputs, network.output = [first.input_left, first.input_right], second.output
+    return network
+
+
+def damage():
+    """Error is that of a binding. Recall is that of unbinding and clean-up, on 100 queries."""
+    header("HRR, d = 64, 26,400 neurons", "Error: ours", "nengo-spa", "ratio", "Recall: ours",
+           "nengo-spa")  # fmt: skip
+    a, b = atoms(HRR)
+    vocab, stock = sv.Vocabulary(HRR, [f"S{i}" for i in range(SYMBOLS)]), spa.Vocabulary(64)
+    for name, vector in vocab.items():
+        stock.add(name, vector)
+    values = vocab.vectors[np.random.default_rng(0).integers(SYMBOLS, size=(PAIRS, 100))]
+    keys = atoms(HRR, 100, seed=1)
+    bundles = HRR.bundle(HRR.bind(values, keys))
+    wta = partial(spa.WTAAssocMem, 0.3, stock, mapping=list(stock), function=lambda x: x > 0)
+    binders = partial(sv.Bind, HRR, 26_400), partial(spa.Bind, 64)
+    readers = (
+        partial(reader, partial(sv.Unbind, HRR, 26_400), partial(sv.Cleanup, vocab, forced=True)),
+        partial(reader, partial(spa.Bind, 64, unbind_right=True), wta),
+    )
+    for label, case in CASES.items():
+        errors = [present(partial(harmed, x, **case), a, b).error(HRR.bind(a, b)) for x in binders]
+        steps = 400 if "peak_rate" in case else 200
+        runs = (present(partial(harmed, x, **case), bundles, keys[0], steps=steps) for x in readers)
+        cosines = (
+            measures.cosine(run.decoded[:, -SCORED:].mean(axis=1), values[0]) for run in runs
+        )
+        row(label, *errors, errors[0] / errors[1], *(float(np.mean(x > 0.95)) for x in cosines))
+
+
+def sweeps():
+    header("Sweep", "Figure")
+    grid = {"algebra": ["hrr", "map-i"], "dimensions": [128, 256]}
+    one, two = (timed(sv.sweep, grid, seeds=8, workers=n)[0] for n in (1, 2))
+    row("32 recall trials, one worker and two (s)", f"{one:.1f}, {two:.1f}: {one / two:.2f}x")
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(
+            sv.sweep, {}, lambda seed: {"y": seed}, seeds=10_000, out=Path(folder, "x.csv")
+        )
+        row("10,000 empty trials, written to a file (ms each)", timed(run)[0] / 10)
+        row("resuming when all are done (s)", timed(run)[0])
+
+
+if __name__ == "__main__":
+    main(damage, sweeps)
