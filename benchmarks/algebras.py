@@ -159,7 +159,7 @@ def prediction():
     header("Recall, 1,000 symbols", "Largest gap between prediction and simulation (points)")
     for name in sv.ALGEBRAS:
         gaps = []
-        for pairs, wanted in [(3, 0.6), (8, 0.8), (8, 0.99), (20, 0.9)]:
+        for pairs, wanted in [(3, 0.6), (3, 0.95), (8, 0.8), (8, 0.99), (20, 0.9)]:
             algebra = sv.algebra(name, capacity.least_dimensions(name, pairs, 1000, wanted))
             simulated = capacity.simulate_recall(algebra, pairs, 1000, 6000, seed=1)
             gaps.append(100 * abs(capacity.predict_recall(algebra, pairs, 1000) - simulated))

@@ -13,7 +13,7 @@ from protocol import SCORED, atoms, present
 import spikevsa as sv
 from spikevsa import measures
 
-HRR, SYMBOLS, PAIRS = sv.algebra("hrr", 64), 30, 2
+HRR, SYMBOLS, PAIRS = sv.algebra("hrr", 64), 30, 4
 CASES = {
     "none": {},
     "10% silenced": {"silenced": 0.1},
@@ -62,6 +62,8 @@ def damage():
         partial(reader, partial(sv.Unbind, HRR, 26_400), partial(sv.Cleanup, vocab, forced=True)),
         partial(reader, partial(spa.Bind, 64, unbind_right=True), wta),
     )
+    cleaned = vocab.nearest(HRR.unbind(bundles, keys[0]))
+    row("the exact twin", 0, 0, "", *[float(np.mean((cleaned == values[0]).all(axis=1)))] * 2)
     for label, case in CASES.items():
         errors = [present(partial(harmed, x, **case), a, b).error(HRR.bind(a, b)) for x in binders]
         steps = 400 if "peak_rate" in case else 200

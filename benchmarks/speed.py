@@ -37,7 +37,8 @@ def stepping(sim, seconds=0.5):
 
 
 def warm_up():
-    """Load the compiled code, on a model that shares no neuron design with the timed ones."""
+    """Finish both sides' imports and load the compiled code. No neuron design is made ahead."""
+    sv.Bind(sv.algebra("hrr", 2), key=[1, 0])
     with nengo.Network() as model:
         nengo.Probe(nengo.Ensemble(10, 1))
     with sv.Simulator(model) as sim:

@@ -17,11 +17,13 @@ from spikevsa import algebras, checks
 from spikevsa.algebras import Algebra
 from spikevsa.algebras.matrices import TPR
 from spikevsa.algebras.sparse import BSDCCDT, BSDCS, SparseCode
+from spikevsa.algebras.vectors import unit
 
 _NORMAL, _WEIGHTS = np.linspace(-6, 6, 241), np.exp(-(np.linspace(-6, 6, 241) ** 2) / 2)
 _WEIGHTS /= _WEIGHTS.sum()
 _REFERENCE, _MOST_PAIRS = 256, 64  # The dimension, and the most pairs, at which cues are sampled.
 _LARGEST = 2**28
+_FEW = 100  # In fewer dimensions cues are far from normal, and simulating them is quick.
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ def simulate_recall(
     queries: int = 2000,
     seed: int = 0,
     normalize: bool = True,
+    error: float = 0.0,
 ) -> float:
     """The share of right answers in the exact task. BSDC-CDT compares candidate bindings."""
     rng, right, asked = np.random.default_rng(seed), 0.0, 0
@@ -114,7 +117,12 @@ def simulate_recall(
                 chosen[:1],
             )
         else:
-            scores = algebra.search(algebra.unbind(bundles, roles[:, None]), fillers)
+            cues = algebra.unbind(bundles, roles[:, None])
+            if error:
+                signals = algebra.to_signal(cues)
+                noise = error * unit(rng.standard_normal(signals.shape))
+                cues = algebra.from_signal(unit(signals) + noise)
+            scores = algebra.search(cues, fillers)
         best = scores >= scores.max(axis=-1, keepdims=True) - 1e-12
         right += (np.take_along_axis(best, chosen[..., None], -1)[..., 0] / best.sum(axis=-1)).sum()
         asked += chosen.size
@@ -137,7 +145,16 @@ def predict_recall(
         return _simulated(algebra, pairs, symbols)
     if isinstance(algebra, SparseCode):
         return _sparse_recall(algebra, pairs, symbols)
+    estimate = _dense_recall(algebra, pairs, symbols, error, normalize)
+    if algebra.size < _FEW and estimate > 0.02 and symbols <= 20_000:
+        return _simulated(algebra, pairs, symbols, 8000, 0, normalize, error)
+    return estimate
 
+
+def _dense_recall(
+    algebra: Algebra, pairs: int, symbols: int, error: float, normalize: bool
+) -> float:
+    """Takes the cue's cosine as normal after Fisher's transform, and distractors as uniform."""
     known = type(algebra) in algebras.ALGEBRAS.values()
     reference = algebras.algebra(algebra.name, _REFERENCE) if known else algebra
     sampled = min(pairs, _MOST_PAIRS)
@@ -206,9 +223,11 @@ def _tensor_recall(d: int, pairs: int, symbols: int) -> float:
 
 
 @lru_cache(maxsize=256)
-def _simulated(algebra: Algebra, pairs: int, symbols: int) -> float:
+def _simulated(
+    algebra: Algebra, pairs: int, symbols: int, queries: int = 3000, *options: Any
+) -> float:
     checks.memory(40 * (symbols + 100 * pairs) * algebra.signal_size(2), f"simulating {algebra}")
-    return simulate_recall(algebra, pairs, symbols, queries=3000)
+    return simulate_recall(algebra, pairs, symbols, queries, *options)
 
 
 def _root(name: str) -> int:
@@ -239,7 +258,7 @@ def least_dimensions(
             >= recall
         )
 
-    low, high = 1, 2
+    low, high = 1, 2 if power == 2 or precision < _LARGEST else 128
     while not enough(high):
         low, high = high, 2 * high
         if high**power > _LARGEST:

@@ -94,3 +94,17 @@ def test_ambiguous_tables_are_refused(tmp_path, content, cause):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(ValueError, match=cause):
         read_table(tmp_path / "t.csv")
+
+
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    name = "Rifi \U0001f468\u200d\U0001f52c \u2705"
+    (tmp_path / "t.csv").write_text(f"name,code\n{name},FR\n", "utf-8")
+    assert read_table(tmp_path / "t.csv") == [{"name": name, "code": "FR"}]
+
+
+def test_capacity_agrees_with_a_published_table(spikevsa):
+    answer = json.loads(
+        spikevsa("capacity", "--algebra", "map-i", "--pairs", "15", "--json").stdout
+    )
+    assert answer["dimensions"] == pytest.approx(493, rel=0.1)  # Schlegel, Neubert and Protzel.
+    assert answer["spiking_recall"] >= 0.99

@@ -141,7 +141,7 @@ class Algebra(ABC):
     def braid(self, x: ArrayLike, times: int = 1, which: int = 0) -> np.ndarray:
         """Apply the ``which``-th random permutation some number of times; negative undoes it."""
         x = self.check(x)
-        return np.take(x, self._permutation(x.shape[-1], times, which), axis=-1)
+        return np.take(x, self._permutation(x.shape[-1], times, which), axis=-1, mode="wrap")
 
     @symbolic
     def power(self, x: ArrayLike, exponent: ArrayLike) -> np.ndarray:

@@ -56,7 +56,11 @@ class FHRR(Algebra):
         return self.dimensions**-0.5
 
     def _sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-        return np.exp(1j * rng.uniform(-np.pi, np.pi, shape))
+        # From the tangent of half the phase, which takes a fraction of the time that exp does.
+        tangent, atoms = np.tan(rng.uniform(-np.pi / 2, np.pi / 2, shape)), np.empty(shape, complex)
+        scale = 2 / (1 + tangent**2)
+        atoms.real, atoms.imag = scale - 1, scale * tangent
+        return atoms
 
     def _bind(self, value: np.ndarray, key: np.ndarray) -> np.ndarray:
         return value * key

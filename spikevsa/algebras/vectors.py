@@ -29,7 +29,10 @@ def as_floats(x: np.ndarray) -> np.ndarray:
 
 def finite(x: Any, what: str = "input") -> Any:
     """``x``, unless it holds NaN or infinity. Checking a result checks all that went into it."""
-    if x.dtype.kind in "fc" and not np.isfinite(x).all():
+    is_long = x.size > 10_000 and x.flags.c_contiguous  # Then a sum of squares is quickest.
+    if x.dtype.kind not in "fc" or (is_long and np.isfinite(np.vdot(x, x))):
+        return x
+    if not np.isfinite(x).all():
         raise ValueError(f"the {what} holds NaN or infinity")
     return x
 

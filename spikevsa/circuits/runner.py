@@ -6,7 +6,7 @@ from typing import Any
 
 import nengo
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from spikevsa.backend import Simulator
 from spikevsa.circuits.module import CircuitModule, Layout

@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
 
-import charset_normalizer
 import clevercsv
+from bs4 import UnicodeDammit
 
 from spikevsa import checks
 from spikevsa.files import PathLike
@@ -22,13 +22,13 @@ def read_table(path: PathLike) -> list[Record]:
     title lines of one cell above the header, are skipped.
     """
     checks.memory(40 * Path(path).stat().st_size, f"reading {path}")
-    text = charset_normalizer.from_path(path).best()
-    if text is None:
+    text = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8"]).unicode_markup or ""
+    if "\0" in text:
         raise ValueError(f"{path} is not a text file; save it as CSV")
     try:
-        dialect = clevercsv.Detector().detect(str(text)[:20_000], delimiters=list(",;\t|"))
+        dialect = clevercsv.Detector().detect(text[:20_000], delimiters=list(",;\t|"))
         delimiter = getattr(dialect, "delimiter", "") or ","
-        source = io.StringIO(str(text), newline=None)
+        source = io.StringIO(text, newline=None)
         reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except (csv.Error, clevercsv.Error) as error:

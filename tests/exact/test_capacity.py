@@ -75,3 +75,10 @@ def test_neuron_error_is_included_on_request():
     simulated = np.mean(alg.search(cues, fillers).argmax(axis=1) == chosen[0])
     assert capacity.predict_recall(alg, 4, 200, error=0.7) == pytest.approx(simulated, abs=0.02)
     assert capacity.predict_recall(alg, 4, 200) > simulated + 0.05
+
+
+@pytest.mark.parametrize(("name", "d", "pairs"), [("hrr", 43, 3), ("hlb", 19, 2), ("map-b", 45, 3)])
+def test_predictions_hold_in_few_dimensions(name, d, pairs):
+    algebra = sv.algebra(name, d)
+    simulated = capacity.simulate_recall(algebra, pairs, 1000, queries=8000, seed=1)
+    assert capacity.predict_recall(algebra, pairs, 1000) == pytest.approx(simulated, abs=0.02)
