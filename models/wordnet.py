@@ -136,7 +136,7 @@ class Knowledge:
         return answers
 
 
-def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, device="cpu", seed=0):
+def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, seed=0):
     """With --queries or --word, ask only that many single edges, or about that word."""
     if runs < 1 or queries < 0:
         raise ValueError("--runs must be 1 or more, and --queries 0 or more")
@@ -147,7 +147,7 @@ def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, device="cpu", see
     tasks = [known.single_edges, known.hierarchy, known.sentences]
     if queries or word:
         runs, tasks = 1, [lambda ask, rng: known.single_edges(ask, rng, queries or batch)]
-    with known.circuit.simulate(batch, duration=QUERY, device=device) as spiking:
+    with known.circuit.simulate(batch, duration=QUERY) as spiking:
         results = {"synsets": len(synsets), "neurons": spiking.n_neurons}
         results["setup_seconds"], scores = time.perf_counter() - start, {}
         for side, ask in {"exact": known.circuit.exact, "spiking": spiking}.items():

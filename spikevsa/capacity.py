@@ -108,16 +108,19 @@ def simulate_recall(
     rng, right, asked = np.random.default_rng(seed), 0.0, 0
     thins = isinstance(algebra, BSDCCDT)
     while asked < checks.count(queries, "queries"):
-        fillers, roles = algebra.random(symbols, rng), algebra.random(pairs, rng)
+        fillers = algebra.random(symbols, rng)
         chosen = rng.integers(symbols, size=(pairs, 100 if thins else max(1, 50 // pairs)))
-        bundles = algebra.bundle(algebra.bind(fillers[chosen], roles[:, None]), normalize)
+        # Fresh roles for each bundle, where that is cheap: in few dimensions their luck counts.
+        roles = algebra.random(pairs if thins or algebra.clean_keys else chosen.size, rng)
+        roles = roles.reshape(pairs, -1, algebra.dimensions)
+        bundles = algebra.bundle(algebra.bind(fillers[chosen], roles), normalize)
         if thins:
             scores, chosen = (
                 algebra.search(bundles, algebra.bind(fillers, roles[0]))[None],
                 chosen[:1],
             )
         else:
-            cues = algebra.unbind(bundles, roles[:, None])
+            cues = algebra.unbind(bundles, roles)
             if error:
                 signals = algebra.to_signal(cues)
                 noise = error * unit(rng.standard_normal(signals.shape))

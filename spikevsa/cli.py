@@ -151,7 +151,6 @@ def _parser() -> argparse.ArgumentParser:
         if function is recall:
             add("table", None, "a CSV file: rows are records, and columns are roles")
             add("--queries", 100, "how many cells to ask for, at most", int)
-            add("--device", "cpu", "cpu or cuda")
         add("--algebra", "hrr", "any algebra that can unbind, such as map-i")
         add("--dimensions", None, "by default, enough for 99.9%% recall", int)
         add("--seed", 0, "fixes the vectors, the neurons and any sampling", int)
@@ -184,7 +183,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--retry", False, "run failed trials again")
     add("--workers", None, "by default, one for each core", int)
     add("--scheduler", None, "a Dask scheduler's address, to run there")
-    add("--device", "cpu", "cpu or cuda")
     return parser
 
 

@@ -92,6 +92,7 @@ class CpuEngine(Engine):
         self._program = self._program._replace(feeds=table, feed_times=times, feed_values=values)
 
     def close(self) -> None:
+        """Let the helper threads go."""
         self._pool.shutdown(wait=False)
 
 

@@ -1,4 +1,4 @@
-"""What the CPU and GPU engines share: a plan's state on the host, and the stepping contract."""
+"""A plan's state, and how compiled stages and Python operators take turns on it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -53,15 +53,12 @@ class Engine:
         """Run up to ``len(record)`` steps. After an exception, the next call finishes the step."""
         counters = self._counters
         counters[RECORDED], counters[STOP] = 0, counters[DONE] + steps
-        try:
-            while waiting := self.resume():
-                functions = self.python[waiting - 1]
-                while self._next_function < len(functions):
-                    functions[self._next_function]()
-                    self._next_function += 1
-                counters[WAITING] = self._next_function = 0
-        finally:
-            self.settle()
+        while waiting := self.resume():
+            functions = self.python[waiting - 1]
+            while self._next_function < len(functions):
+                functions[self._next_function]()
+                self._next_function += 1
+            counters[WAITING] = self._next_function = 0
         if counters[NOT_FINITE]:
             raise FloatingPointError(
                 f"A signal became infinite or NaN at t = {(counters[DONE] + 1) * self.plan.dt:g} s."
@@ -80,11 +77,8 @@ class Engine:
         finally:
             self.feed(self.plan.feeds)
             for feed in feeds:
-                self.restore(slice(feed.address, feed.address + feed.values.shape[-1]))
-
-    def restore(self, addresses: slice) -> None:
-        """Give part of the arena its initial values."""
-        self.arena[:, addresses] = self.plan.initial[addresses]
+                addresses = slice(feed.address, feed.address + feed.values.shape[-1])
+                self.arena[:, addresses] = self.plan.initial[addresses]
 
     def resume(self) -> int:
         """Run compiled stages until STOP or until Python is due, and return WAITING."""
@@ -93,18 +87,6 @@ class Engine:
     def feed(self, feeds: list[Feed]) -> None:
         """Set the known inputs."""
         raise NotImplementedError
-
-    def settle(self) -> None:
-        """Bring `control` and `record` up to date."""
-
-    def pull(self) -> None:
-        """Bring `arena` and `state` up to date."""
-
-    def push(self) -> None:
-        """Take over changes made to `arena` and `state`."""
-
-    def close(self) -> None:
-        """Release threads or device memory."""
 
 
 def feed_tables(feeds: list[Feed]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

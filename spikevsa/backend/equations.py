@@ -1,4 +1,4 @@
-"""The neuron equations, written once for CPU lanes and GPU scalars.
+"""The neuron equations, written for scalars and compiled for SIMD lanes.
 
 Nengo's LIF interpolates spike times with ``expm1`` and ``log1p``. Holding the refractory time r as
 ``hold = exp(r / tau_rc)`` gives the same dynamics with neither: a step multiplies ``hold`` by
@@ -19,7 +19,7 @@ KINDS = {
     nengo.RectifiedLinear: RELU,
 }
 
-# Single precision, so that a literal never widens a float32 computation on a GPU.
+# Single precision, so that a literal never widens a float32 computation.
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 _LONGEST_HOLD = 20.0  # In membrane time constants; beyond this ``hold`` could overflow.
 

@@ -324,14 +324,12 @@ def _begin_step(p: Program) -> None:
                 x[uintp(address) + i] = p.feed_values[uintp(at) + i]
 
 
-def feed_offset(feeds: Any, times: Any, index: int, elapsed: float, trial: int) -> int:
+@_kernel
+def _feed_offset(feeds: Any, times: Any, index: int, elapsed: float, trial: int) -> int:
     """Where a feed's present values start. The rounding is that of ``PresentInput``."""
     size, offset, items, trials = feeds[index, 1], feeds[index, 2], feeds[index, 3], feeds[index, 4]
     item = int((elapsed - times[index, 0]) / times[index, 1] + 1e-7) % items
     return offset + (item * trials + trial % trials) * size
-
-
-_feed_offset = _kernel(feed_offset)
 
 
 @cached(nogil=True, **_OPTIONS)

@@ -3,7 +3,7 @@
 LLVM's auto-vectoriser leaves scalar tails and extra passes in loops as short as one population.
 Explicit lanes keep a whole neuron update in registers on any processor. They support ``+ - * /``,
 ``>`` (giving 0 or 1), ``min``, ``max``, ``math.floor`` and ``math.log``, mixed freely with scalars,
-so that the same equations compile for lanes here and for scalars on a GPU.
+so that equations written for scalars compile for lanes.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Turns a built Nengo model into a plan: flat tables that a CPU or a GPU steps through.
+"""Turns a built Nengo model into a plan: flat tables that the kernels step through.
 
 Operators are recognised by exact type and by pattern. Whatever is not recognised keeps Nengo's own
 step function, so every model has a plan.

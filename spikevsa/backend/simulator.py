@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import nengo
@@ -20,7 +19,6 @@ from nengo.utils.simulator import operator_dependency_graph
 
 from spikevsa.backend.builder import build, needs_cache
 from spikevsa.backend.cpu import CpuEngine
-from spikevsa.backend.engine import Engine
 from spikevsa.backend.kernels import DONE, STEP
 from spikevsa.backend.plan import Feed, is_constant, make_plan, step_order
 from spikevsa.backend.recorder import Recorder
@@ -43,8 +41,6 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
     dtype
         The precision of neuron states and of encoders, decoders and large matrices: ``"float32"``
         or ``"float64"``. Signals, synapses and probes are always float64.
-    device
-        ``"cpu"`` or ``"cuda"``.
     threads
         The most CPU threads to use; by default, one for each core.
     """
@@ -60,13 +56,12 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         *,
         trials: int | None = None,
         dtype: Any = "float32",
-        device: str = "cpu",
         threads: int | None = None,
     ) -> None:
         self.closed = True
         self.progress_bar, self.optimize, self.trials = progress_bar, optimize, trials
-        self._options = {"trials": trials, "dtype": dtype, "device": device, "threads": threads}
-        make_engine = self._check_options(**self._options)
+        self._options = {"trials": trials, "dtype": dtype, "threads": threads}
+        self._check_options(**self._options)
 
         if model is None:
             # Nengo's cache has a lock, on which parallel builds would wait for nothing.
@@ -76,7 +71,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         if network is not None:
             build(model, network, _Progress(progress_bar, "Building", "Build"))
         self._plan = make_plan(model, dtype, fuse=optimize)
-        self._engine: Engine = make_engine(self._plan, trials or 1, threads)
+        self._engine = CpuEngine(self._plan, trials or 1, threads)
         self._engine.feed(self._plan.feeds)
         self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
         self._watched = False
@@ -90,24 +85,13 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self.closed = False
         self.reset(seed=seed)
 
-    def _check_options(self, trials: Any, dtype: Any, device: str, threads: Any) -> Any:
-        """Refuse bad options before the build, and return the engine's class."""
+    def _check_options(self, trials: Any, dtype: Any, threads: Any) -> None:
+        """Refuse bad options before the build."""
         for name, count in (("trials", trials), ("threads", threads)):
             if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
                 raise ValidationError(f"Must be a positive integer (got {count!r})", name, self)
         if dtype not in ("float32", "float64", np.float32, np.float64):
             raise ValidationError(f"Must be 'float32' or 'float64' (got {dtype!r})", "dtype", self)
-        if device not in ("cpu", "cuda"):
-            raise ValidationError(f"Must be 'cpu' or 'cuda' (got {device!r})", "device", self)
-        if device == "cpu":
-            return CpuEngine
-        try:
-            cuda = import_module("spikevsa.backend.cuda")
-            cuda.cupy.cuda.runtime.memGetInfo()
-        except (ImportError, RuntimeError) as error:
-            problem = f"'cuda' needs an NVIDIA GPU and spikevsa's cuda extra ({error!r:.120})"
-            raise ValidationError(problem, "device", self) from None
-        return cuda.CudaEngine
 
     @property
     def fallbacks(self) -> list[Operator]:
@@ -119,9 +103,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         """The live signals of the first trial, as in Nengo."""
         if self.closed:
             return None
-        if not self._watched:
-            self._watched = True
-            self._engine.pull()
+        self._watched = True
         return self._signals[0]
 
     @cached_property
@@ -159,7 +141,6 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             steps = self._make_steps(signals, rng)
             for functions, stage in zip(self._engine.python, self._plan.stages, strict=True):
                 functions += [steps[op] for op in stage.python]
-        self._engine.push()
         self._n_steps = 0
         self.clear_probes()
 
@@ -218,13 +199,11 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
     def _advance(self, steps: int) -> None:
         if self._watched:
             self._signals[0].pack()
-            self._engine.push()
         try:
             self._engine.advance(steps)
         finally:
             self._n_steps += self._recorder.collect(self._n_steps)
             if self._watched:
-                self._engine.pull()
                 self._signals[0].unpack()
 
     def _feed(self, node: nengo.Node, values: Any, steps: int) -> Feed:
@@ -272,7 +251,6 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
                 signals[signal] = value
             signals.pack()
         self._engine.control[[STEP, DONE]] = self._n_steps = state["n_steps"]
-        self._engine.push()
         for probe, rows in state["data"].items():
             self._sim_data[probe].extend(rows)
         if state["closed"]:

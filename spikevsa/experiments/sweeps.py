@@ -41,7 +41,6 @@ def recall_trial(
     queries: int = 30,
     n_neurons: int | None = None,
     peak_rate: float | None = None,
-    device: str = "cpu",
     **lesions: Any,
 ) -> dict[str, Any]:
     """The built-in task: `recall` on random records. Further parameters are those of `damage`."""
@@ -58,7 +57,6 @@ def recall_trial(
         n_neurons=n_neurons,
         peak_rate=peak_rate,
         prepare=partial(damage, seed=seed, **lesions) if lesions else None,
-        device=device,
         threads=1,
     ).summary()
     return {k: v for k, v in summary.items() if k not in ("algebra", "dimensions", "queries")}

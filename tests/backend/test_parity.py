@@ -119,33 +119,33 @@ def both(model, steps, **options):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_short_runs_match_spike_for_spike(seed, device):
-    options = {"dtype": "float64", "device": device, "optimize": seed % 5 > 0}
+def test_short_runs_match_spike_for_spike(seed):
+    options = {"dtype": "float64", "optimize": seed % 5 > 0}
     for ours, theirs in both(random_model(seed), 60, **options):
         np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(40, 50))
-def test_single_precision_steps_are_tight(seed, device):
-    for ours, theirs in both(random_model(seed), 3, device=device):
+def test_single_precision_steps_are_tight(seed):
+    for ours, theirs in both(random_model(seed), 3):
         np.testing.assert_allclose(ours, theirs, atol=1e-4 * (1 + np.abs(theirs).max(initial=0)))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_long_single_precision_runs_match_statistically(seed, device):
+def test_long_single_precision_runs_match_statistically(seed):
     with nengo.Network(seed=seed) as model:
         ensemble = nengo.Ensemble(400, 2)
         nengo.Connection(nengo.Node(nengo.processes.WhiteSignal(3, 5), size_out=2), ensemble)
         nengo.Connection(ensemble, ensemble, transform=0.5, synapse=0.05)
         nengo.Probe(ensemble.neurons)
         nengo.Probe(ensemble, synapse=0.02)
-    spikes, decoded = both(model, 3000, device=device)
+    spikes, decoded = both(model, 3000)
     assert np.abs(spikes[0].mean(axis=0) - spikes[1].mean(axis=0)).max() < 1  # Hz
     assert np.std(decoded[0] - decoded[1]) < 0.01 * np.std(decoded[1]) + 0.005
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
-def test_large_stages_match_on_any_number_of_threads(threads, device):
+def test_large_stages_match_on_any_number_of_threads(threads):
     rng = np.random.default_rng(0)
     with nengo.Network(seed=0) as model:
         source = nengo.Node(rng.normal(size=1500))
@@ -155,5 +155,5 @@ def test_large_stages_match_on_any_number_of_threads(threads, device):
         nengo.Connection(array.output, wide.neurons, transform=rng.normal(0, 0.1, (2500, 100)))
         nengo.Probe(array.output)
         nengo.Probe(wide.neurons)
-    for ours, theirs in both(model, 50, dtype="float64", threads=threads, device=device):
+    for ours, theirs in both(model, 50, dtype="float64", threads=threads):
         np.testing.assert_allclose(ours, theirs, atol=1e-9)

@@ -54,7 +54,7 @@ def test_the_builder_gives_nengos_decoders():
             np.testing.assert_allclose(a.solver_info["rmses"], b.solver_info["rmses"], atol=1e-9)
 
 
-def test_a_batch_equals_its_trials_one_by_one(device):
+def test_a_batch_equals_its_trials_one_by_one():
     values = np.random.default_rng(0).uniform(-1, 1, (3, 2))
     models = [channel(value) for value in values]
     for model in models:  # Learning and a Python node: each trial needs its own copy of both.
@@ -63,20 +63,20 @@ def test_a_batch_equals_its_trials_one_by_one(device):
             learned = nengo.Connection(model.ensemble, error, learning_rule_type=nengo.PES(1e-3))
             nengo.Connection(error, learned.learning_rule)
             model.probe = nengo.Probe(error)
-    with sv.Simulator(models[0], trials=3, dtype="float64", device=device) as sim:
+    with sv.Simulator(models[0], trials=3, dtype="float64") as sim:
         sim.run_steps(50, inputs={models[0].source: values})
     expected = np.stack([data(model, 50, nengo.Simulator) for model in models], axis=1)
     np.testing.assert_allclose(sim.data[models[0].probe], expected, atol=1e-9)
 
 
-def test_a_batch_shares_large_matrices_correctly(device):
+def test_a_batch_shares_large_matrices_correctly():
     rng = np.random.default_rng(0)
     matrix, values = rng.normal(size=(70, 1100)), rng.normal(size=(4, 5, 1100))
     with nengo.Network() as model:
         source, sink = nengo.Node(np.zeros(1100)), nengo.Node(size_in=70)
         nengo.Connection(source, sink, transform=matrix, synapse=None)
         probe = nengo.Probe(sink)
-    with sv.Simulator(model, trials=5, device=device) as sim:
+    with sv.Simulator(model, trials=5) as sim:
         sim.run_steps(4, inputs={source: values})
         sim.step()
     np.testing.assert_allclose(sim.data[probe][:4], values @ matrix.T, atol=1e-3)
@@ -90,7 +90,7 @@ def test_bad_inputs_are_refused(values):
         sim.run_steps(5, inputs={model.source: values})
 
 
-@pytest.mark.parametrize("option", [{"trials": 0}, {"dtype": "int8"}, {"device": "tpu"}])
+@pytest.mark.parametrize("option", [{"trials": 0}, {"dtype": "int8"}, {"threads": 0}])
 def test_bad_options_are_refused(option):
     with pytest.raises(ValidationError, match=next(iter(option))):
         sv.Simulator(channel(), **option)
@@ -101,10 +101,10 @@ def test_a_batch_too_big_for_memory_is_refused():
         sv.Simulator(channel(), trials=10**10)
 
 
-def test_ctrl_c_stops_promptly_and_keeps_the_data(device):
+def test_ctrl_c_stops_promptly_and_keeps_the_data():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     model = channel()
-    with sv.Simulator(model, device=device) as sim:
+    with sv.Simulator(model) as sim:
         sim.step()
         threading.Timer(0.05, _thread.interrupt_main).start()
         start = time.monotonic()
@@ -113,10 +113,10 @@ def test_ctrl_c_stops_promptly_and_keeps_the_data(device):
         assert time.monotonic() - start < 10
         sim.run_steps(3)
     assert len(sim.data[model.probe]) == len(sim.trange()) == sim.n_steps > 4
-    np.testing.assert_array_equal(sim.data[model.probe], data(model, sim.n_steps, device=device))
+    np.testing.assert_array_equal(sim.data[model.probe], data(model, sim.n_steps))
 
 
-def test_a_step_that_a_node_interrupts_is_finished_later(device):
+def test_a_step_that_a_node_interrupts_is_finished_later():
     interrupts = [0.005]
 
     def source(t):
@@ -126,21 +126,21 @@ def test_a_step_that_a_node_interrupts_is_finished_later(device):
         return t, -t
 
     model = channel(source)
-    with sv.Simulator(model, device=device) as sim:
+    with sv.Simulator(model) as sim:
         with pytest.raises(KeyboardInterrupt):
             sim.run_steps(10)
         assert sim.n_steps == 4
         sim.run_steps(16)
-    np.testing.assert_array_equal(sim.data[model.probe], data(model, 20, device=device))
+    np.testing.assert_array_equal(sim.data[model.probe], data(model, 20))
 
 
-def test_non_finite_values_raise(device):
+def test_non_finite_values_raise():
     with nengo.Network() as model:
         loop = nengo.Node(size_in=1)
         nengo.Connection(nengo.Node(1), loop)
         nengo.Connection(loop, loop, transform=1e30, synapse=0)
     with (
-        sv.Simulator(model, device=device) as sim,
+        sv.Simulator(model) as sim,
         pytest.raises(FloatingPointError, match=r"t = 0\.01"),
     ):
         sim.run(1)
@@ -166,9 +166,9 @@ def test_operators_on_parts_of_one_signal_keep_their_order():
         assert sim.signals[signal].tolist() == [3, 3, 3, 3]
 
 
-def test_neuron_state_can_be_read_and_written(device):
+def test_neuron_state_can_be_read_and_written():
     model, results = channel(), []
-    for sim in nengo.Simulator(model), sv.Simulator(model, dtype="float64", device=device):
+    for sim in nengo.Simulator(model), sv.Simulator(model, dtype="float64"):
         with sim:
             state = sim.model.sig[model.ensemble.neurons]
             sim.run_steps(20)
@@ -190,9 +190,9 @@ def test_a_fused_signal_is_never_read_stale():
 
 
 @pytest.mark.parametrize("trials", [None, 2])
-def test_reset_and_copies_carry_on_identically(trials, device):
+def test_reset_and_copies_carry_on_identically(trials):
     model = channel()
-    with sv.Simulator(model, trials=trials, device=device, dtype="float64") as sim:
+    with sv.Simulator(model, trials=trials, dtype="float64") as sim:
         sim.run_steps(30)
         sim.reset()
         sim.run_steps(30)
