@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from nengo import Probe
 from nengo.builder import Model
 
 from spikevsa.backend.engine import Engine
@@ -15,7 +16,7 @@ class Recorder:
 
     def __init__(self, model: Model, engine: Engine, signals: list[Signals], batched: bool) -> None:
         self._lists, self._engine, self._batched = model.params, engine, batched
-        self._buffered, self._direct = [], []
+        self._probes, self._buffered, self._direct = list(model.probes), [], []
         start = 0
         for probe in model.probes:
             period = 1 if probe.sample_every is None else probe.sample_every / model.dt
@@ -33,16 +34,24 @@ class Recorder:
         waits = [math.ceil(period - step % period) - 1 for _, period, _ in self._direct]
         return max(1, min([len(self._engine.record), *waits]))
 
-    def collect(self, step: int) -> int:
-        """Store the samples of the steps finished since ``step``, and return how many there are."""
+    def lengths(self) -> dict[Probe, int]:
+        """How many samples each probe has."""
+        return {probe: len(self._lists[probe]) for probe in self._probes}
+
+    def collect(self, step: int, lengths: dict[Probe, int]) -> int:
+        """Store the samples of the steps finished since ``step``, and return how many there are.
+
+        They go after the `lengths` from that time, so collecting twice does no harm.
+        """
         count = self._engine.control.item(DONE) - step
         for probe, period, columns in self._buffered:
             if period == 1 and count == 1:
-                self._lists[probe].append(columns[0].copy())
+                samples = [columns[0].copy()]
             else:
-                due = np.arange(step + 1, step + count + 1) % period < 1
-                self._lists[probe].extend(columns[:count][due])
+                samples = list(columns[:count][np.arange(step + 1, step + count + 1) % period < 1])
+            self._lists[probe][lengths[probe] :] = samples
         for probe, period, values in self._direct:
             if count and (step + count) % period < 1:
-                self._lists[probe].append(np.array(values) if self._batched else values[0].copy())
+                sample = np.array(values) if self._batched else values[0].copy()
+                self._lists[probe][lengths[probe] :] = [sample]
         return count

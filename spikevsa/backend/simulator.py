@@ -199,10 +199,15 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
     def _advance(self, steps: int) -> None:
         if self._watched:
             self._signals[0].pack()
+        step, lengths = self._n_steps, self._recorder.lengths()
         try:
-            self._engine.advance(steps)
+            try:
+                self._engine.advance(steps)
+                self._n_steps = step + self._recorder.collect(step, lengths)
+            except BaseException:  # Ctrl-C can also strike halfway through collecting.
+                self._n_steps = step + self._recorder.collect(step, lengths)
+                raise
         finally:
-            self._n_steps += self._recorder.collect(self._n_steps)
             if self._watched:
                 self._signals[0].unpack()
 

@@ -224,3 +224,22 @@ def test_kernels_work_where_no_cache_can_be_written():
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True)
     assert result.stdout.split() == [b"[1", b"2]"]
+
+
+def test_ctrl_c_while_samples_are_stored_loses_and_repeats_none():
+    class Interrupting(list):
+        def __setitem__(self, where, samples):
+            super().__setitem__(where, samples)
+            if not vars(self):
+                self.struck = True
+                raise KeyboardInterrupt
+
+    with nengo.Network() as model:
+        clock = nengo.Node(nengo.processes.PresentInput(np.arange(20), 0.001))
+        probes = [nengo.Probe(clock) for _ in range(2)]
+    with sv.Simulator(model) as sim:
+        sim.model.params[probes[0]] = Interrupting()
+        with pytest.raises(KeyboardInterrupt):
+            sim.run_steps(10)
+        sim.run_steps(3)
+    assert [sim.data[probe][:, 0].tolist() for probe in probes] == [list(range(13))] * 2
