@@ -168,7 +168,7 @@ def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, seed=0):
         results[name] = {
             "exact": exact,
             "spiking": mean,
-            "95% within": margin,
+            "95% within": margin if runs > 1 else None,
             "published": PUBLISHED[name],
         }
         marks = [axes.errorbar(place, mean, margin, fmt="oC0", capsize=4)]

@@ -233,7 +233,7 @@ def _simulated(
     return simulate_recall(algebra, pairs, symbols, queries, *options)
 
 
-def _root(name: str) -> int:
+def _root(name: str | type[Algebra]) -> int:
     return 2 if algebras.algebra(name, 16).name in ("vtb", "tvtb", "bsdc-seg") else 1
 
 
@@ -243,7 +243,7 @@ def allowed_dimensions(name: str, least: int) -> int:
 
 
 def least_dimensions(
-    name: str,
+    name: str | type[Algebra],
     pairs: int,
     symbols: int,
     recall: float = 0.99,
@@ -253,7 +253,9 @@ def least_dimensions(
     """The least dimension of the algebra at which `predict_recall` reaches ``recall``."""
     checks.probability(recall, "recall")
     power = _root(name)
-    precision = 16 if name.lower() in ("tpr", "bsdc-cdt") else _LARGEST  # Simulations are slow.
+    precision = (
+        16 if algebras.algebra(name, 16).name in ("tpr", "bsdc-cdt") else _LARGEST
+    )  # Simulations are slow.
 
     def enough(root: int) -> bool:
         return (

@@ -182,15 +182,23 @@ class Vocabulary(Mapping[str, np.ndarray]):
                 if header["format"] != FORMAT:
                     raise ValueError(f"its format is {header['format']!r}")
                 if header["version"] != VERSION:
-                    raise ValueError(f"its version, {header['version']}, needs a newer spikevsa")
+                    raise _Unreadable(f"its version, {header['version']}, needs a newer spikevsa")
                 if algebra is not None and algebra.spec() != header["algebra"]:
-                    raise ValueError(f"it was saved in the algebra {header['algebra']}")
+                    raise _Unreadable(f"it was saved in the algebra {header['algebra']}")
+                if algebra is None and (name := header["algebra"]["name"]) not in algebras.ALGEBRAS:
+                    raise _Unreadable(f"its algebra, {name!r}, is not built in; pass algebra=")
                 algebra = algebra or algebras.algebra(**header["algebra"])
                 vocab = cls(algebra, seed=header["seed"], unitary=header["unitary"])
                 vocab.add(*header["names"], vectors=archive["vectors"])
+            except _Unreadable as error:
+                raise ValueError(f"cannot load {path}: {error}") from None
             except _DAMAGE as error:
                 raise ValueError(f"{path} is damaged or not a vocabulary file: {error}") from None
         return vocab
+
+
+class _Unreadable(Exception):
+    """A file is whole, but this call cannot read it."""
 
 
 _DAMAGE = (

@@ -21,14 +21,16 @@ _KINDS = HRR, FHRR, MAPI, MAPB, MAPC, HLB, VTB, TVTB, MBAT, TPR, BSC, BSDCS, BSD
 ALGEBRAS: dict[str, type[Algebra]] = {kind.name: kind for kind in _KINDS}
 
 
-def algebra(name: str, dimensions: int, **options: Any) -> Algebra:
-    """The algebra of this name, in any letter case.
+def algebra(name: str | type[Algebra], dimensions: int, **options: Any) -> Algebra:
+    """The algebra of this name, in any letter case, or of your own subclass of `Algebra`.
 
     The options are ``seed``, ``commutative=False`` and, for HLB, ``mu``.
 
     >>> algebra("HRR", 256)
     algebra('hrr', 256)
     """
+    if isinstance(name, type) and issubclass(name, Algebra):
+        return name(dimensions, **options)
     kind = ALGEBRAS.get(str(name).lower().replace("_", "-"))
     if kind is None:
         raise ValueError(f"unknown algebra {name!r}; choose one of {', '.join(ALGEBRAS)}")

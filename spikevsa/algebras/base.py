@@ -248,6 +248,19 @@ class Algebra(ABC):
         return self._bind(bound, self._exact_inverse(key))
 
     def _inverse(self, key: np.ndarray) -> np.ndarray:
+        return self._unbind(self._identity, key)
+
+    @cached_property
+    def _identity(self) -> np.ndarray:
+        """The key that changes nothing, if unbinding a key from it gives that key's inverse."""
+        if isinstance(form := self._form(), Product) and self.signal_size(2) == self.size:
+            checks.memory(64 * self.size * form.left.shape[0], f"the identity of {self}")
+            x, y, key = np.random.default_rng(0).standard_normal((3, self.size))
+            binding = form.swapped().with_key(x)(np.eye(self.size)).T
+            identity = self.from_signal(np.linalg.lstsq(binding, x)[0])
+            y, key = self.from_signal(y), self.from_signal(key)
+            if np.allclose(self._bind(y, self._unbind(identity, key)), self._unbind(y, key)):
+                return identity
         raise self._lacks("inverse key")
 
     def _exact_inverse(self, key: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from spikevsa.algebras.maps import Chain, Matrix, scaling
 class Product:
     """``output(left(a) * right(b))`` on signals: a bilinear operation as real products.
 
+    Each map is a matrix, or a `Chain` of them where their product would be large.
     For atoms, each channel of ``left`` and ``right`` has a mean square of about 1. ``bipolar`` says
     that atoms give only +-1. ``exposed`` lists the channels in which ordinary structured vectors,
     such as all-positive ones, put most of their length. ``divides`` puts ``/`` in place of ``*``.
@@ -24,6 +25,16 @@ class Product:
     bipolar: bool = False
     exposed: tuple[int, ...] = ()
     divides: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("left", "right", "output"):
+            if not isinstance(getattr(self, name), Chain):
+                object.__setattr__(self, name, Chain(getattr(self, name)))
+        if len({self.left.shape[0], self.right.shape[0], self.output.shape[1]}) > 1:
+            raise ValueError(
+                f"a product's maps do not share their channels: left is {self.left.shape}, right "
+                f"{self.right.shape} and output {self.output.shape}"
+            )
 
     def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return self.output(self.left(a) * self._factors(b))

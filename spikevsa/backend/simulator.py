@@ -45,6 +45,8 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         The most CPU threads to use; by default, one for each core.
     """
 
+    closed = True  # Until the build has succeeded.
+
     def __init__(
         self,
         network: nengo.Network | None,
@@ -58,7 +60,6 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         dtype: Any = "float32",
         threads: int | None = None,
     ) -> None:
-        self.closed = True
         self.progress_bar, self.optimize, self.trials = progress_bar, optimize, trials
         self._options = {"trials": trials, "dtype": dtype, "threads": threads}
         self._check_options(**self._options)

@@ -246,6 +246,10 @@ class Circuit:
                 for node in layout.reported
             }
         steps = round((duration or bench.slowness * (layout.settling + SCORED)) / dt)
+        probed = sum(probe.size_in for probe in bench.all_probes)
+        checks.memory(
+            steps * (24 * probed + 150 * len(bench.all_probes)), f"trials of {steps:,} steps"
+        )
         scored = min(round(bench.slowness * SCORED / dt), steps // 2)
         with Simulator(bench, progress_bar=False, **simulator) as sim:
             for trial in tqdm(

@@ -100,6 +100,8 @@ def recall(
         algebras.algebra(algebra, 16).unbinding_form()
         chosen = enough_dimensions(algebra, pairs, len(names)) if dimensions is None else dimensions
         algebra = algebras.algebra(algebra, chosen)
+    if dimensions not in (None, algebra.dimensions):
+        raise ValueError(f"{algebra} does not have {dimensions} dimensions")
     checks.memory(
         pairs * 90 * algebra.signal_size(2) * BYTES_PER_NEURON, f"binding {pairs:,} pairs"
     )

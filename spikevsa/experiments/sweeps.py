@@ -47,6 +47,7 @@ def recall_trial(
     from spikevsa.experiments.lesions import damage
     from spikevsa.experiments.recall import random_records, recall
 
+    checks.memory(8 * symbols * (dimensions + 20) + 200 * queries * pairs, "this recall task")
     summary = recall(
         random_records(pairs, symbols, queries, seed),
         algebra,

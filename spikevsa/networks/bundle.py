@@ -22,7 +22,7 @@ _DIRECTIONS = 32
 
 
 class Bundle(Module):
-    """Bundles ``inputs[0]`` to ``inputs[n_inputs - 1]`` into ``output``.
+    """Bundles ``inputs[0]`` to ``inputs[n_inputs - 1]`` into ``output``. ``input`` is the first.
 
     With ``normalize=False`` the neurons carry the plain sum; otherwise they also apply the
     algebra's own normalisation. ``n_neurons`` is the most that the whole module may use. ``order``
@@ -51,7 +51,7 @@ class Bundle(Module):
         checks.memory(n_inputs * (64 * size + 8000), f"{n_inputs:,} inputs")
         with self:
             self.inputs = [self._port(f"input_{index}", order) for index in range(n_inputs)]
-            self.output = self._port("output", order)
+            self.input, self.output = self.inputs[0], self._port("output", order)
             total = nengo.Node(size_in=size, label="sum")
             for port in self.inputs:
                 nengo.Connection(port, total, synapse=None)

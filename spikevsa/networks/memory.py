@@ -12,7 +12,7 @@ from spikevsa.algebras.vectors import as_vectors
 from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space
 from spikevsa.networks.module import SYNAPSE, Module, connect
-from spikevsa.populations import targets
+from spikevsa.populations import settings, targets
 from spikevsa.populations.bank import Group
 
 _FEEDBACK = 0.1  # Seconds.
@@ -66,14 +66,15 @@ class Memory(Module):
             connect(self.input, entrance[:size], spreading, synapse=SYNAPSE)
             nengo.Connection(state.output, entrance[size:], synapse=0.002)
 
+            feedback = _FEEDBACK * settings.slowness()
             drive = nengo.Node(size_in=size, label="drive")
             connect(
                 exit_,
                 drive,
-                sparse.hstack([sparse.eye(size), -sparse.eye(size)]) * _FEEDBACK / self.TIME,
+                sparse.hstack([sparse.eye(size), -sparse.eye(size)]) * feedback / self.TIME,
             )
             nengo.Connection(state.output, drive, synapse=None)
-            nengo.Connection(drive, state.input, synapse=_FEEDBACK)
+            nengo.Connection(drive, state.input, synapse=feedback)
             connect(state.output, self.output, parts.gathering(size, length))
 
     def exact(

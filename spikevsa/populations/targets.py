@@ -81,7 +81,10 @@ def square(bipolar: bool = False, reach: float = 0) -> Target:
         return Target(
             np.square, 1, tuple(loss), tuple(usual), 1.7, 50, any_offset=True, unbounded=True
         )
-    return Target(np.square, 1, (*loss, *outliers), tuple(usual), any_offset=True, unbounded=True)
+    loss += outliers
+    return Target(
+        np.square, 1, tuple(loss), tuple(usual), any_offset=True, gain_spread=0.25, unbounded=True
+    )
 
 
 def _scales(power: int) -> tuple[Bump, ...]:

@@ -230,3 +230,30 @@ def test_constructed_algebras_have_matching_forms(ring, rule):
     assert_allclose(
         alg.unbinding_form()(signal(bound), signal(key)), signal(alg.unbind(bound, key)), atol=1e-12
     )
+
+
+def test_an_algebra_of_ones_own_needs_only_atoms_and_three_matrices(tmp_path):
+    class Doubled(sv.Algebra):
+        name = "doubled"
+
+        def _sample(self, rng, shape):
+            return rng.choice([-0.5, 0.5], shape)
+
+        def _form(self):
+            return sv.Product(*[2 * np.eye(self.dimensions)] * 2, np.eye(self.dimensions) / 2)
+
+    alg = sv.algebra(Doubled, 4)
+    assert alg.bind([1, 2, 3, 4], [0.5, -0.5, 0.5, 0.5]).tolist() == [1, -2, 3, 4]
+    np.testing.assert_allclose(alg.inverse([0.5, -0.5, 0.5, 0.5]), [0.5, -0.5, 0.5, 0.5])
+    sv.Vocabulary(alg, ["a"]).save(tmp_path / "v")
+    with pytest.raises(ValueError, match="pass algebra="):
+        sv.Vocabulary.load(tmp_path / "v")
+    with pytest.raises(ValueError, match="do not share their channels"):
+        sv.Product(np.eye(2), np.eye(3), np.eye(2))
+
+
+def test_a_constructed_algebra_finds_its_inverse_if_it_has_one():
+    cyclic = sv.construct(4, "real", lambda i, j: (i + j) % 4)
+    np.testing.assert_allclose(cyclic.inverse([1, 2, 3, 4]), [1, 4, 3, 2])
+    with pytest.raises(sv.UnsupportedError, match="inverse"):
+        sv.construct(4, "real", min).inverse([1, 2, 3, 4])
