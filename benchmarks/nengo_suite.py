@@ -1,6 +1,6 @@
 """Run the tests in Nengo's own suite that use a simulator, on Nengo's and on ours.
 
-    pip install . "pytest<9" pytest-plt pytest-rng pytest-allclose
+    pip install . "pytest<9" "setuptools<81" pytest-plt pytest-rng pytest-allclose
     python benchmarks/nengo_suite.py [further pytest arguments]
 
 Exits with status 1, and lists them, if there are tests that only Nengo's simulator passes.

@@ -36,7 +36,6 @@ class Algebra(ABC):
 
     name: str
     commutative = True
-    self_inverse = False  # Whether binding twice with one key gives back the value.
     clean_keys = False  # Whether a key selects a map, and so has to be a clean atom.
     saturation = Saturation.NONE
     dtype: Any = np.float64
@@ -49,7 +48,7 @@ class Algebra(ABC):
             raise self._lacks("commutative variant")
         self.twisted = self.commutative and commutative is False
         if self.twisted:
-            self.commutative = self.self_inverse = False
+            self.commutative = False
 
     def spec(self) -> dict[str, Any]:
         """The arguments with which `spikevsa.algebra` makes this algebra again."""

@@ -22,7 +22,6 @@ class MAPI(Algebra):
     """
 
     name = "map-i"
-    self_inverse = True
     _mean_square, _bipolar = 1.0, True  # Of an atom's elements.
 
     @property
@@ -79,7 +78,6 @@ class HLB(MAPI):
     """Hadamard-derived Linear Binding: atoms from N(+-mu, 1/d), and unbinding by division."""
 
     name = "hlb"
-    self_inverse = False
 
     def __init__(self, dimensions: int, mu: float = 1.0, **options: Any) -> None:
         super().__init__(dimensions, **options)

@@ -140,7 +140,7 @@ def _plain(value: Any, what: str) -> Any:
 
 
 def _axes(grid: Mapping[str, Any], seeds: int | Iterable[int]) -> dict[str, list[Any]]:
-    if taken := sorted(grid.keys() & _RESERVED):
+    if taken := sorted(grid.keys() & {*_RESERVED, "measure", "trials", "mean", "low", "high"}):
         raise ValueError(
             f"a sweep has its own column {taken[0]!r}; give the parameter another name"
         )
