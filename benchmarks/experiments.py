@@ -54,7 +54,7 @@ def damage():
     for name, vector in vocab.items():
         stock.add(name, vector)
     values = vocab.vectors[np.random.default_rng(0).integers(SYMBOLS, size=(PAIRS, 100))]
-    keys = atoms(HRR, 100, seed=1)
+    keys = HRR.random(PAIRS * 100, seed=1).reshape(values.shape)
     bundles = HRR.bundle(HRR.bind(values, keys))
     wta = partial(spa.WTAAssocMem, 0.3, stock, mapping=list(stock), function=lambda x: x > 0)
     binders = partial(sv.Bind, HRR, 26_400), partial(spa.Bind, 64)

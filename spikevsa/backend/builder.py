@@ -27,10 +27,10 @@ _BLAS = ThreadpoolController()
 Solution = tuple[np.ndarray, dict[str, Any]]
 
 
-def build(model: Model, network: nengo.Network, progress: Progress) -> None:
-    """Build a network into a model. A custom builder on the model is left to do its own work."""
+def build(model: Model, network: nengo.Network, progress: Progress, has_cache: bool) -> None:
+    """Build a network into a model. The user's own builder or cache is left to do its work."""
     original = model.builder
-    if type(original) is not Builder:
+    if has_cache or type(original) is not Builder:
         model.build(network, progress=progress)
         return
     threads = numba.config.NUMBA_NUM_THREADS

@@ -64,13 +64,14 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self._options = {"trials": trials, "dtype": dtype, "threads": threads}
         self._check_options(**self._options)
 
+        has_cache = model is not None and not isinstance(model.decoder_cache, NoDecoderCache)
         if model is None:
             # Nengo's cache has a lock, on which parallel builds would wait for nothing.
             cache = get_default_decoder_cache() if needs_cache(network) else NoDecoderCache()
             model = Model(float(dt), f"{network}, dt={dt:f}", cache)
         self.model = model
         if network is not None:
-            build(model, network, _Progress(progress_bar, "Building", "Build"))
+            build(model, network, _Progress(progress_bar, "Building", "Build"), has_cache)
         self._plan = make_plan(model, dtype, fuse=optimize)
         self._engine = CpuEngine(self._plan, trials or 1, threads)
         self._engine.feed(self._plan.feeds)
