@@ -28,10 +28,10 @@ class Run(NamedTuple):
 
 
 def ports(module):
-    for names in [("input_left", "input_right"), ("input_a", "input_b"), ("input",)]:
+    for names in [("input_left", "input_right"), ("input_a", "input_b")]:
         if hasattr(module, names[0]):
             return [getattr(module, name) for name in names]
-    return module.inputs
+    return module.inputs if hasattr(module, "inputs") else [module.input]
 
 
 def present(make, *signals, spiking=False, steps=STEPS, seed=0, simulator=None):
