@@ -123,15 +123,16 @@ ROOT = Target(
     np.sqrt, 0, tuple(Bump(n**-2, n**2 / 4, n**2) for n in _RANGE), _ABOUT_ONE, 0.3, 200, 0.03
 )
 # 1 / length - 1 / LONGEST, of the input LONGEST - length: a falling function needs neurons that
-# fire below their thresholds. It returns to zero for a vector of no length.
+# fire below their thresholds. It returns to zero for a vector of no length. Its usual input lies
+# far above most thresholds, so a limit on the peak rate would leave the optimiser no good design.
 RECIPROCAL = Target(
     _reciprocal_of_shortfall,
     0,
     (Bump(0.01, 0.03, LONGEST), *(Bump(n**2, n / 8, LONGEST - n) for n in _RANGE)),
     (Bump(1, 0.1, LONGEST - 1),),
-    0.7,
+    5,
     200,
-    0.03,
+    np.inf,
 )
 
 
