@@ -116,12 +116,12 @@ SCHLEGEL = {
 }  # fmt: skip
 
 
-def _accuracy(algebra, items, k, paired, rng):
+def _accuracy(algebra, items, k, paired, singly, rng):
     scores = []
     for _ in range(10):
         chosen = rng.choice(len(items), k, replace=False)
         if paired:
-            keys = algebra.random(k, rng)
+            keys = [algebra.random(seed=rng) for _ in chosen] if singly else algebra.random(k, rng)
             cues = algebra.unbind(algebra.bundle(algebra.bind(items[chosen], keys)), keys)
             scores.append(np.mean(algebra.search(cues, items).argmax(axis=1) == chosen))
         else:
@@ -133,7 +133,7 @@ def _accuracy(algebra, items, k, paired, rng):
 def schlegel():
     """Their method, on every fourth of their bundle sizes."""
     header("Dimensions for 15 items", "Bundle", "published", "Pairs", "published")
-    for name, published in SCHLEGEL.items():
+    for name, singly in [*((name, False) for name in SCHLEGEL), ("bsdc-s", True)]:
         rng, cells = np.random.default_rng(0), []
         for paired in (False, True):
             least, root = {}, 2
@@ -142,7 +142,8 @@ def schlegel():
                     algebra = sv.algebra(name, root**2)
                     if (
                         k < root**2
-                        and _accuracy(algebra, algebra.random(1000, rng), k, paired, rng) >= 0.99
+                        and _accuracy(algebra, algebra.random(1000, rng), k, paired, singly, rng)
+                        >= 0.99
                     ):
                         least[k] = root**2
                         break
@@ -150,9 +151,9 @@ def schlegel():
                     break
             cells += [
                 round(np.polyval(np.polyfit(list(least), list(least.values()), 1), 15)),
-                published[paired],
+                SCHLEGEL[name][paired],
             ]
-        row(name, *cells)
+        row(name + ", keys drawn one at a time" * singly, *cells)
 
 
 def prediction():
