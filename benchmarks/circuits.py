@@ -7,6 +7,7 @@ import nengo
 import nengo_spa as spa
 import numpy as np
 from common import header, main, row
+from protocol import in_nengo_spa
 
 import spikevsa as sv
 from spikevsa import measures
@@ -92,10 +93,7 @@ def task(records=25):
     def recall(outputs):
         return float(np.mean(measures.cosine(outputs[is_asked], right) > 0.95))
 
-    stock = spa.Vocabulary(256)
-    for name, vector in vocab.items():
-        stock.add(name, vector)
-    outputs, neurons, spikes = _peer_task(stock, list(vocab), inputs)
+    outputs, neurons, spikes = _peer_task(in_nengo_spa(vocab), list(vocab), inputs)
     row("nengo-spa", recall(outputs), neurons, round(spikes))
     pairs = sum(sv.Input(f"filler {i}", vocab) * sv.Input(f"role {i}", algebra) for i in range(4))
     answer = vocab.nearest(pairs.memory(sv.Number("load")) / sv.Input("question", algebra))

@@ -8,7 +8,7 @@ import nengo
 import nengo_spa as spa
 import numpy as np
 from common import header, main, row, timed
-from protocol import SCORED, atoms, present
+from protocol import SCORED, atoms, in_nengo_spa, present
 
 import spikevsa as sv
 from spikevsa import measures
@@ -50,9 +50,8 @@ def damage():
     header("HRR, d = 64, 26,400 neurons", "Error: ours", "nengo-spa", "ratio", "Recall: ours",
            "nengo-spa")  # fmt: skip
     a, b = atoms(HRR)
-    vocab, stock = sv.Vocabulary(HRR, [f"S{i}" for i in range(SYMBOLS)]), spa.Vocabulary(64)
-    for name, vector in vocab.items():
-        stock.add(name, vector)
+    vocab = sv.Vocabulary(HRR, [f"S{i}" for i in range(SYMBOLS)])
+    stock = in_nengo_spa(vocab)
     values = vocab.vectors[np.random.default_rng(0).integers(SYMBOLS, size=(PAIRS, 100))]
     keys = HRR.random(PAIRS * 100, seed=1).reshape(values.shape)
     bundles = HRR.bundle(HRR.bind(values, keys))

@@ -9,7 +9,7 @@ import nengo
 import nengo_spa as spa
 import numpy as np
 from common import header, main, row
-from protocol import SCORED, atoms, present
+from protocol import SCORED, atoms, in_nengo_spa, present
 
 import spikevsa as sv
 from spikevsa import measures
@@ -18,9 +18,8 @@ from spikevsa import measures
 def _beside_the_peer(label, d, simulator, **settings):
     header(f"{label}, HRR, d = {d}", "Ours", "nengo-spa")
     algebra = sv.algebra("hrr", d)
-    vocab, stock = sv.Vocabulary(algebra, [f"S{i}" for i in range(10)]), spa.Vocabulary(d)
-    for name, vector in vocab.items():
-        stock.add(name, vector)
+    vocab = sv.Vocabulary(algebra, [f"S{i}" for i in range(10)])
+    stock = in_nengo_spa(vocab)
 
     def ours(kind, *args, **options):
         sv.configure(nengo.Network.context[-1], **settings)

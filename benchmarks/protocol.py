@@ -56,3 +56,11 @@ def present(make, *signals, spiking=False, steps=STEPS, seed=0, simulator=None):
 def atoms(algebra, n=40, seed=0):
     """Two stacks of fresh atoms, as signals."""
     return algebra.to_signal(algebra.random(2 * n, seed=seed)).reshape(2, n, -1)
+
+
+def in_nengo_spa(vocab):
+    """The same HRR symbols in a vocabulary that is nengo-spa's alone."""
+    stock = spa.Vocabulary(vocab.algebra.dimensions)
+    for name, vector in vocab.items():
+        stock.add(name, vector)
+    return stock

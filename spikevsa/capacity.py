@@ -150,7 +150,7 @@ def predict_recall(
         return _sparse_recall(algebra, pairs, symbols)
     estimate = _dense_recall(algebra, pairs, symbols, error, normalize)
     if algebra.size < _FEW and estimate > 0.02 and symbols <= 20_000:
-        return _simulated(algebra, pairs, symbols, 8000, 0, normalize, error)
+        return _simulated(algebra, pairs, symbols, 8000, normalize=normalize, error=error)
     return estimate
 
 
@@ -227,10 +227,10 @@ def _tensor_recall(d: int, pairs: int, symbols: int) -> float:
 
 @lru_cache(maxsize=256)
 def _simulated(
-    algebra: Algebra, pairs: int, symbols: int, queries: int = 3000, *options: Any
+    algebra: Algebra, pairs: int, symbols: int, queries: int = 3000, **options: Any
 ) -> float:
     checks.memory(40 * (symbols + 100 * pairs) * algebra.signal_size(2), f"simulating {algebra}")
-    return simulate_recall(algebra, pairs, symbols, queries, *options)
+    return simulate_recall(algebra, pairs, symbols, queries, **options)
 
 
 def _root(name: str | type[Algebra]) -> int:
@@ -253,9 +253,8 @@ def least_dimensions(
     """The least dimension of the algebra at which `predict_recall` reaches ``recall``."""
     checks.probability(recall, "recall")
     power = _root(name)
-    precision = (
-        16 if algebras.algebra(name, 16).name in ("tpr", "bsdc-cdt") else _LARGEST
-    )  # Simulations are slow.
+    is_simulated = algebras.algebra(name, 16).name in ("tpr", "bsdc-cdt")
+    precision = 16 if is_simulated else _LARGEST  # Simulations are slow.
 
     def enough(root: int) -> bool:
         return (
@@ -263,7 +262,7 @@ def least_dimensions(
             >= recall
         )
 
-    low, high = 1, 2 if power == 2 or precision < _LARGEST else 128
+    low, high = 1, 2 if power == 2 or is_simulated else 128
     while not enough(high):
         low, high = high, 2 * high
         if high**power > _LARGEST:

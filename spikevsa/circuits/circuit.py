@@ -15,11 +15,10 @@ from spikevsa.circuits.module import CircuitModule, Layout
 from spikevsa.circuits.monitor import Tap
 from spikevsa.circuits.parser import parse
 from spikevsa.circuits.report import Comparison
-from spikevsa.circuits.runner import Runner, make_bench
+from spikevsa.circuits.runner import SCORED, Runner, make_bench
 from spikevsa.circuits.stages import Values
 from spikevsa.networks.adapter import Space, Symbols
 
-SCORED = 0.05  # Seconds at the end of each trial.
 _EXAMPLES = 32, 2048  # The fewest and the most from which ranges are set.
 _LARGEST_SHARE = 64  # Of the default size, in search of an error.
 
@@ -134,8 +133,7 @@ class Circuit:
         if checks.count(batch, "batch") > 1 and any(x.op == "memory" for x in self.nodes):
             raise ValueError("a circuit with a memory runs its trials in turn; use batch=1")
         bench, simulator = make_bench(self._layout, self.seed, **options)
-        if duration is None:
-            duration = bench.slowness * (self._layout.settling + SCORED)
+        duration = bench.duration if duration is None else duration
         return Runner(
             self, bench, batch, checks.positive(duration, "duration"), progress, **simulator
         )
@@ -245,12 +243,12 @@ class Circuit:
                 node: Tap(dt, node.label, node.op, *bench.module.stage(node))
                 for node in layout.reported
             }
-        steps = round((duration or bench.slowness * (layout.settling + SCORED)) / dt)
+        steps = round((duration or bench.duration) / dt)
         probed = sum(probe.size_in for probe in bench.all_probes)
         checks.memory(
             steps * (24 * probed + 150 * len(bench.all_probes)), f"trials of {steps:,} steps"
         )
-        scored = min(round(bench.slowness * SCORED / dt), steps // 2)
+        scored = min(round(bench.scored / dt), steps // 2)
         with Simulator(bench, progress_bar=False, **simulator) as sim:
             for trial in tqdm(
                 range(len(exact[self.nodes[0]])), "trials", leave=False, disable=not progress

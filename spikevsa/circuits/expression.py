@@ -79,7 +79,6 @@ class Expression(Symbolic):
     ) -> "Expression":
         """The nearest symbol of ``vocab``, by default the expression's own. See `Cleanup`."""
         vocab = self.space if vocab is None else vocab
-        mapping = mapping if isinstance(mapping, Mapping | str | None) else list(mapping)
         choice = Choice(vocab, mapping, forced, **options)
         if (Symbols(vocab).algebra, 1) != (self.algebra, self.order):
             raise ValueError(f"{self.label} is not a vector like this vocabulary's")

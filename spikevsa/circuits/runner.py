@@ -12,6 +12,8 @@ from spikevsa.backend import Simulator
 from spikevsa.circuits.module import CircuitModule, Layout
 from spikevsa.populations.settings import configure, slowness
 
+SCORED = 0.05  # Seconds at the end of each trial.
+
 
 class Bench(nengo.Network):
     """A circuit's module, with a constant Node on each input for a simulator to replace."""
@@ -25,7 +27,8 @@ class Bench(nengo.Network):
     ) -> None:
         super().__init__(seed=seed % 2**31, add_to_container=False)
         with configure(self, **options):
-            self.slowness = slowness()
+            self.scored = slowness() * SCORED
+            self.duration = slowness() * (layout.settling + SCORED)  # Of a trial, by default.
             self.module = CircuitModule(layout, seed=seed)
             if prepare is not None:
                 prepare(self.module)
