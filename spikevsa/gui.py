@@ -84,10 +84,10 @@ class _View:
         pair, symbols = np.array([decoded[-1], exact[-1]]), self._symbols
         if pair.shape[1] == 1:
             rows.append(_bars("value", *pair[:, 0]))
-        elif pair.shape[1] == symbols.algebra.size and symbols.names:
-            scores = symbols.signals @ pair.T
+        elif pair.shape[1] == symbols.algebra.size and symbols.count:
+            names, scores = symbols.names, symbols.signals @ pair.T
             best = np.argsort(-scores.max(axis=1))[:_SYMBOLS]
-            rows += [_bars(symbols.names[index], *scores[index]) for index in best]
+            rows += [_bars(names[index], *scores[index]) for index in best]
         rows.append("<tr><th colspan=2>stage</th><th>error</th><th>cosine</th></tr>")
         for label, ours, twin in zip(self._labels, decoded, exact, strict=True):
             error, cosine = measures.relative_error(ours, twin), measures.cosine(ours, twin)

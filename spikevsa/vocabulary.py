@@ -93,12 +93,15 @@ class Vocabulary(Mapping[str, np.ndarray]):
             grown[:start] = self._store[:start]
             self._store = grown
         for row, (name, vector) in enumerate(new.items(), start):
-            self._store[row] = self._draw(name) if vector is None else vector
+            self._store[row] = next(self.candidates(name)) if vector is None else vector
         self._rows.update(zip(new, range(start, end), strict=True))
 
-    def _draw(self, name: str) -> np.ndarray:
+    def candidates(self, name: str, unitary: bool = False) -> Iterator[np.ndarray]:
+        """Endless atoms that depend only on a name and the seed. `add` takes the first."""
         digest = hashlib.sha256(f"{self.seed}:{name}".encode(errors="surrogatepass")).digest()
-        return self.algebra.random(seed=int.from_bytes(digest), unitary=self.unitary)
+        rng = np.random.default_rng(int.from_bytes(digest))
+        while True:
+            yield self.algebra.random(seed=rng, unitary=unitary or self.unitary)
 
     @property
     def vectors(self) -> np.ndarray:
@@ -118,6 +121,9 @@ class Vocabulary(Mapping[str, np.ndarray]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._rows)
 
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(self._rows)
+
     def __len__(self) -> int:
         return len(self._rows)
 
@@ -127,6 +133,12 @@ class Vocabulary(Mapping[str, np.ndarray]):
             and (self.algebra, self._rows.keys()) == (other.algebra, other._rows.keys())
             and all(np.array_equal(vector, other[name]) for name, vector in self.items())
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a copy or a pickle holds: neither the store's spare rows nor the nengo-spa view."""
+        state = vars(self) | {"_rows": dict(self._rows), "_store": self.vectors.copy()}
+        state.pop("spa", None)
+        return state
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self):,} symbols in {self.algebra}>"

@@ -61,6 +61,14 @@ class Algebra(ABC):
     def __hash__(self) -> int:
         return hash((self.name, self.dimensions))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What a copy or a pickle holds: the same whatever has been cached."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
     def __repr__(self) -> str:
         options = list(self.spec().items())[2 if self.seed else 3 :]
         extras = "".join(f", {name}={value!r}" for name, value in options)

@@ -1,27 +1,26 @@
-"""Our algebras and vocabularies as nengo-spa's, and the reverse."""
+"""Our vocabularies as nengo-spa's, and the reverse."""
 
 import re
-from collections.abc import Iterator
-from functools import cache, cached_property, partial
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias
 
 import nengo_spa as spa
 import numpy as np
-from nengo_spa.algebras.base import AbstractAlgebra, CommonProperties, ElementSidedness
+from nengo_spa.algebras.base import ElementSidedness
 from nengo_spa.vocabulary import reserved_sp_names
 
 from spikevsa import algebras
 from spikevsa.algebras.base import Algebra, UnsupportedError
-from spikevsa.algebras.forms import Product, Selection
+from spikevsa.networks.spa_algebra import STOCK, SpaAlgebra, spa_algebra
 from spikevsa.vocabulary import UnknownSymbolError, Vocabulary
 
 Space: TypeAlias = Algebra | Vocabulary | spa.Vocabulary
-_STOCK = {
-    spa.algebras.HrrAlgebra: "hrr",
-    spa.algebras.VtbAlgebra: "vtb",
-    spa.algebras.TvtbAlgebra: "tvtb",
-}
+_ATTEMPTS = 20_000  # Vectors tried for one symbol under ``max_similarity``: about a second's worth.
 
 
 def alias(name: str) -> str:
@@ -35,146 +34,69 @@ def alias(name: str) -> str:
     return "Sv_" + re.sub("[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", name)
 
 
-class SpaAlgebra(AbstractAlgebra):
-    """An algebra on signals. With it, nengo-spa's ``*`` builds our neurons."""
+def _unalias(key: str) -> str:
+    """The name whose alias is ``key``. Any other text is a name already."""
 
-    def __init__(self, algebra: Algebra, keys: Vocabulary | None = None) -> None:
-        self.algebra, self._keys = algebra, keys
+    def character(match: re.Match[str]) -> str:
+        return chr(min(int(match[1], 16), sys.maxunicode))
 
-    def __deepcopy__(self, memo: Any) -> "SpaAlgebra":
-        return self  # nengo-spa compares algebras by identity.
-
-    def _apply(self, operation: Any, *signals: np.ndarray, **options: Any) -> np.ndarray:
-        return self.algebra.to_signal(operation(*map(self.algebra.from_signal, signals), **options))
-
-    def is_valid_dimensionality(self, d: int) -> bool:
-        return d == self.algebra.size
-
-    def create_vector(self, d: int, properties: Any, *, rng: Any = None) -> np.ndarray:
-        if unknown := set(properties) - {CommonProperties.UNITARY}:
-            raise UnsupportedError(f"cannot sample vectors that are {', '.join(unknown)}")
-        seed = None if rng is None else rng.randint(2**31)
-        return self.algebra.to_signal(self.algebra.random(seed=seed, unitary=bool(properties)))
-
-    def make_unitary(self, v: np.ndarray) -> np.ndarray:
-        return self._apply(self.algebra._make_unitary, v)
-
-    def superpose(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return a + b
-
-    def bind(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        self._require(self.algebra.signal_size(2) == self.algebra.size, "a binding that grows")
-        return self._apply(self.algebra.bind, a, b)
-
-    def _require(self, condition: bool, what: str) -> None:
-        if not condition:
-            raise UnsupportedError(
-                f"nengo-spa's syntax cannot express {what}, as {self.algebra.name} would need here;"
-                " use sv.Bind or sv.Unbind"
-            )
-
-    def binding_power(self, v: np.ndarray, exponent: float) -> np.ndarray:
-        return self._apply(self.algebra.power, v, exponent=exponent)
-
-    def invert(self, v: np.ndarray, sidedness: Any = None) -> np.ndarray:
-        is_left = sidedness is ElementSidedness.LEFT
-        self._require(
-            not is_left or self.algebra.commutative or self.algebra.name == "tvtb", "a left inverse"
-        )
-        return self._apply(self.algebra.inverse, v)
-
-    def get_binding_matrix(self, v: np.ndarray, swap_inputs: bool = False) -> np.ndarray:
-        basis, form = np.eye(len(v)), self.algebra.binding_form()
-        is_linear = isinstance(form, Product) or (isinstance(form, Selection) and not swap_inputs)
-        self._require(is_linear, "a binding that is not linear in its changing operand")
-        return (self.bind(v, basis) if swap_inputs else self.bind(basis, v)).T
-
-    def get_inversion_matrix(self, d: int, sidedness: Any = None) -> np.ndarray:
-        form = self.algebra.unbinding_form()
-        self._require(
-            isinstance(form, Product) and not form.divides, "an inverse that is not linear"
-        )
-        return self.invert(np.eye(d), sidedness).T
-
-    def implement_superposition(self, n_neurons_per_d: int, d: int, n: int) -> tuple[Any, ...]:
-        from spikevsa.networks.bundle import Bundle
-
-        module = Bundle(self.algebra, n, n_neurons=n_neurons_per_d * d, normalize=False)
-        return module, module.inputs, module.output
-
-    def implement_binding(
-        self, n_neurons_per_d: int, d: int, unbind_left: bool, unbind_right: bool
-    ) -> tuple[Any, ...]:
-        from spikevsa.networks.binding import Bind, Unbind
-
-        if unbind_left and unbind_right:
-            raise UnsupportedError("unbind one side at a time")
-        self._require(self.algebra.signal_size(2) == d, "a binding that grows")
-        kind: Any = (
-            partial(Unbind, recover_key=unbind_left) if unbind_left or unbind_right else Bind
-        )
-        space = self.algebra if self._keys is None else self._keys
-        # nengo-spa's default of 200 neurons a dimension stands for our default size.
-        budget = Bind.neuron_budget(space)
-        module = kind(space, max(budget.least, budget.default * n_neurons_per_d // 200))
-        inputs = module.input_left, module.input_right
-        return module, inputs[::-1] if unbind_left else inputs, module.output
-
-    def identity_element(self, d: int, sidedness: Any = None) -> np.ndarray:
-        return self.binding_power(self.create_vector(d, {CommonProperties.UNITARY}), 0)
-
-    def negative_identity_element(self, d: int, sidedness: Any = None) -> np.ndarray:
-        return -self.identity_element(d, sidedness)
-
-    def zero_element(self, d: int, sidedness: Any = None) -> np.ndarray:
-        return np.zeros(d)
-
-    def absorbing_element(self, d: int, sidedness: Any = None) -> np.ndarray:
-        return self._stock("absorbing element").absorbing_element(d)
-
-    def sign(self, v: np.ndarray) -> Any:
-        return self._stock("sign").sign(v)
-
-    def _stock(self, what: str) -> AbstractAlgebra:
-        for kind, name in _STOCK.items():
-            if name == self.algebra.name:
-                return kind()
-        raise UnsupportedError(f"{self.algebra.name} has no {what}")
-
-
-@cache
-def spa_algebra(algebra: Algebra) -> SpaAlgebra:
-    """The one nengo-spa form of an algebra."""
-    return SpaAlgebra(algebra)
+    name = re.sub("_([0-9a-f]+)_", character, key.removeprefix("Sv_"))
+    return name if alias(name) == key else key
 
 
 class _Atoms(Iterator[np.ndarray]):
-    """An endless source of signals. Not a generator, because Nengo GUI copies it."""
+    """A view's ``pointer_gen``. Not a generator, because Nengo GUI copies it."""
 
     def __init__(self, source: Vocabulary) -> None:
-        self._algebra, self._rng = source.algebra, np.random.default_rng(source.seed)
+        self._source, self._unnamed = source, 0
+        self._named: Iterator[np.ndarray] | None = None
+
+    @contextmanager
+    def naming(self, name: str, unitary: bool) -> Iterator[None]:
+        """Within this block, give the candidates for one name."""
+        self._named = self._source.candidates(name, unitary)
+        try:
+            yield
+        finally:
+            self._named = None
 
     def __next__(self) -> np.ndarray:
-        return self._algebra.to_signal(self._algebra.random(seed=self._rng))
+        source = self._source
+        if self._named is not None:
+            return source.algebra.to_signal(next(self._named))
+        # The count starts again when a vocabulary is loaded. Its length tells the draws apart.
+        self._unnamed += 1
+        rng = np.random.default_rng([source.seed, len(source), self._unnamed])
+        return source.algebra.to_signal(source.algebra.random(seed=rng, unitary=source.unitary))
 
 
 class SpaVocabulary(spa.Vocabulary):
-    """A live nengo-spa view of a `Vocabulary`. A symbol added to either appears in both."""
+    """A live nengo-spa view of a `Vocabulary`. A symbol added to either appears in both.
+
+    ``strict``, ``max_similarity`` and ``pointer_gen`` govern the symbols made through the view.
+    """
 
     def __init__(self, source: Vocabulary, strict: bool = True) -> None:
         # Not nengo-spa's constructor: its storage takes quadratic time to fill.
         self.source, self.strict, self.name = source, strict, None
         algebra, self.dimensions = source.algebra, source.algebra.size
         self.algebra = SpaAlgebra(algebra, source) if algebra.clean_keys else spa_algebra(algebra)
-        self.max_similarity, self.pointer_gen = np.inf, _Atoms(source)
+        self.max_similarity = np.inf
+        self._atoms = _Atoms(source)
+        self.pointer_gen: Iterator[np.ndarray] = self._atoms
         self._aliases: dict[str, int] = {}
         self._signals = np.zeros((0, self.dimensions))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        vars(self.source).setdefault("spa", self)  # A vocabulary is pickled without its view.
+
     @property
     def _key2idx(self) -> dict[str, int]:
-        if len(self._aliases) < len(self.source):
-            for name in islice(self.source, len(self._aliases), None):
-                self._aliases[alias(name)] = len(self._aliases)
+        missing = len(self.source) - len(self._aliases)
+        newest = list(islice(reversed(self.source), missing))
+        for name in reversed(newest):
+            self._aliases[alias(name)] = len(self._aliases)
         return self._aliases
 
     @property
@@ -191,34 +113,83 @@ class SpaVocabulary(spa.Vocabulary):
         return len(self.source)
 
     def __getitem__(self, key: str) -> spa.SemanticPointer:
-        if key not in self and key in self.source:
-            key = alias(key)
-        elif key not in self and not self.strict and alias(key) == key:
-            self.source.add(key)
-        elif key not in self:
-            raise UnknownSymbolError(key, self)
-        return super().__getitem__(key)
+        if key in reserved_sp_names and key in self:  # Identity, Zero or AbsorbingElement.
+            return super().__getitem__(key)
+        name = _unalias(key) if key in self or key not in self.source else key
+        if name not in self.source:
+            if self.strict or alias(name) != key:
+                raise UnknownSymbolError(key, self)
+            self.populate(key)
+        signal = self.source.algebra.to_signal(self.source[name])
+        return spa.SemanticPointer(signal, vocab=self, name=alias(name))
+
+    def populate(self, pointers: str) -> None:
+        """As in nengo-spa, but a new symbol's vector is drawn from its name and the seed."""
+        for clause in pointers.split(";"):
+            if "=" in clause:
+                super().populate(clause)
+                continue
+            key, _, method = (part.strip() for part in clause.partition("."))
+            if not method and _unalias(key) in self.source:
+                continue
+            # The algebra's own unitary atoms allow fractional powers; nengo-spa's may not.
+            is_unitary = method == "unitary()" and self.pointer_gen is self._atoms
+            with self._atoms.naming(_unalias(key), is_unitary):
+                super().populate(key if is_unitary else clause)
+
+    def create_pointer(
+        self, attempts: int = _ATTEMPTS, transform: str | None = None
+    ) -> spa.SemanticPointer:
+        """As in nengo-spa, but a ``max_similarity`` that cannot be met is an error."""
+        if transform is None and self.max_similarity == np.inf:  # Nothing to compare.
+            return spa.SemanticPointer(next(self.pointer_gen), vocab=self)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Could not create a semantic pointer")
+            try:
+                return super().create_pointer(attempts, transform)
+            except UserWarning as failure:
+                raise ValueError(f"{failure}; raise max_similarity or the dimension") from None
+
+    def create_subset(self, keys: Iterable[str]) -> "SpaVocabulary":
+        """A vocabulary of some of the symbols, with the same seed and settings."""
+        source = self.source
+        subset = Vocabulary(source.algebra, seed=source.seed, unitary=source.unitary).spa
+        subset.algebra, subset.strict = self.algebra, self.strict
+        subset.max_similarity = self.max_similarity
+        if self.pointer_gen is not self._atoms:
+            subset.pointer_gen = self.pointer_gen
+        for key in keys:
+            subset.add(key, self[key])
+        return subset
 
     def parse(self, text: str) -> spa.SemanticPointer:
         """As in nengo-spa, which would read a bare number as a multiple of HRR's identity."""
         pointer = super().parse(text)
         if pointer.algebra is self.algebra:
             return pointer
-        vector = (
-            pointer.v[0] * self.algebra.identity_element(self.dimensions)
-            if pointer.v.any()
-            else pointer.v
-        )
-        return spa.SemanticPointer(vector, vocab=self)
+        if not pointer.v.any():
+            return spa.SemanticPointer(pointer.v, vocab=self)
+        identity = self.algebra.identity_element(self.dimensions, ElementSidedness.RIGHT)
+        return spa.SemanticPointer(pointer.v[0] * identity, vocab=self)
 
     def add(self, key: str, p: Any) -> None:
         """Add a signal or a semantic pointer."""
-        self.source.add(key, vectors=self.source.algebra.from_signal(getattr(p, "v", p)))
+        vector = self.source.algebra.from_signal(getattr(p, "v", p))
+        self.source.add(_unalias(key), vectors=vector)
 
 
-def spa_vocabulary(name: str, dimensions: int, seed: int = 0) -> SpaVocabulary:
+def spa_vocabulary(
+    name: str,
+    dimensions: int,
+    seed: int = 0,
+    *,
+    strict: bool = False,
+    max_similarity: float = np.inf,
+) -> SpaVocabulary:
     """A nengo-spa vocabulary that makes symbols on demand, and whose ``*`` builds our neurons."""
-    return SpaVocabulary(Vocabulary(algebras.algebra(name, dimensions), seed=seed), strict=False)
+    view = Vocabulary(algebras.algebra(name, dimensions), seed=seed).spa
+    view.strict, view.max_similarity = strict, max_similarity
+    return view
 
 
 @cache
@@ -231,6 +202,7 @@ class Symbols:
 
     def __init__(self, space: Space) -> None:
         self._space = space
+        self._names: list[str] = []
         if isinstance(space, Algebra):
             self.algebra = space
         elif isinstance(space, Vocabulary):
@@ -239,15 +211,22 @@ class Symbols:
             raise TypeError(f"expected an algebra or a vocabulary, not {space!r:.60}")
         elif type(space.algebra) is SpaAlgebra:  # Any algebra passes its isinstance check.
             self.algebra = space.algebra.algebra
-        elif type(space.algebra) in _STOCK:
-            self.algebra = algebras.algebra(_STOCK[type(space.algebra)], space.dimensions)
+        elif type(space.algebra) in STOCK:
+            self.algebra = algebras.algebra(STOCK[type(space.algebra)], space.dimensions)
         else:
             raise UnsupportedError(f"there is no spiking form of {type(space.algebra).__name__}")
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
-        """The symbols' names; none for a bare algebra."""
-        return [] if isinstance(self._space, Algebra) else list(self._space)
+        """The names that the vocabulary has now; none for a bare algebra."""
+        if not isinstance(self._space, Algebra) and len(self._names) != self.count:
+            self._names = list(self._space)
+        return self._names
+
+    @property
+    def count(self) -> int:
+        """The number of `names`. Symbols are only ever added, so it tells when they change."""
+        return 0 if isinstance(self._space, Algebra) else len(self._space)
 
     @property
     def signals(self) -> np.ndarray:
