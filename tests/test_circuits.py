@@ -1,3 +1,5 @@
+import pickle
+
 import nengo
 import nengo_spa as spa
 import numpy as np
@@ -40,6 +42,8 @@ def test_hand_worked_expressions(text, expected):
         ("red *", 6, "invalid syntax"),
         ("  'New York' + Été", 16, "unknown symbol 'Été'"),
         ("red +\n bleu", 8, "did you mean 'blue'"),
+        ("red # a note\n + bleu", 17, "did you mean 'blue'"),
+        ("red + 'New'\n' York'", 7, "need an operator"),
         ("red.T", 1, "expected a name"),
         ("red + 1", 1, "plain number"),
         ("bind(red)", 1, "1 arguments"),
@@ -58,6 +62,84 @@ def test_bad_text_gets_its_position(text, position, cause):
 
 def test_a_long_sum_is_not_nesting():
     np.testing.assert_allclose(sv.Circuit(" + ".join(["red"] * 300), VOCAB).exact(), 300 * RED)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\u2028"])
+@pytest.mark.parametrize("note", ["# first", '# it\'s "first" + red', "\\", ""])
+def test_a_comment_ends_with_its_line(note, end):
+    text = f"# A scene{end}red*circle {note}{end}+ blue*square # last"
+    both = ALG.bind(RED, VOCAB["circle"]) + ALG.bind(BLUE, VOCAB["square"])
+    np.testing.assert_allclose(sv.Circuit(text, VOCAB).exact(), both)
+
+
+def test_quoted_names_are_read_as_written():
+    names = ["C#", "a\tb", "a\xa0b", "it's #1", "\"#'"]
+    vocab = sv.Vocabulary(ALG, ["C", "a b", *names])
+    text = """'C#' + 'a\tb' + 'a\xa0b' + "it's #1" + '"#\\'' # All five."""
+    np.testing.assert_allclose(sv.Circuit(text, vocab).exact(), sum(map(vocab.get, names)))
+
+
+def test_doubling_a_sum_costs_no_more_each_time():
+    x = sv.Input("x", VOCAB)
+    for _ in range(22):
+        x = x + x
+    circuit = sv.Circuit(x)
+    assert sum(len(node.args) for node in circuit.nodes) < 10 * 22
+    np.testing.assert_allclose(circuit.exact(x="red"), 2**22 * RED)
+    assert circuit.compare(2).output.error < 0.01
+
+
+@pytest.mark.parametrize("known", [[], ["A", "B"]])
+@pytest.mark.parametrize("forced", [False, True])
+def test_a_symbol_added_before_the_build_is_found(known, forced):
+    vocab = sv.Vocabulary(ALG, known)
+    circuit = sv.Circuit(sv.Input("x", vocab).cleanup(forced=forced))
+    for name in ("C", "D"):  # The second comes after the circuit has been sized and run.
+        vocab.add(name)
+        np.testing.assert_allclose(circuit.exact(x=name), vocab[name])
+        with circuit.simulate() as spiking:
+            assert sv.measures.cosine(spiking(x=name), vocab[name]) > 0.95
+    assert circuit.compare({"x": list(vocab)}).output.names(vocab) == list(vocab)
+
+
+@pytest.mark.parametrize("name", [name for name in sv.ALGEBRAS if name != "bsdc-cdt"])
+def test_a_circuit_of_any_algebra_can_be_pickled(name):
+    vocab = sv.Vocabulary(sv.algebra(name, 64), NAMES)
+    text = "nearest(bundle(x * red, blue * circle, braid(square) * blue) / red)"
+    circuit = sv.Circuit(text, vocab, ["x"])
+    neurons = circuit.n_neurons
+    again = pickle.loads(pickle.dumps(circuit))
+    np.testing.assert_array_equal(again.exact(x=NAMES), circuit.exact(x=NAMES))
+    assert again.n_neurons == neurons
+
+
+@pytest.mark.parametrize("kind", ["ours", "view", "stock"])
+def test_a_pickled_circuit_gives_the_same_spikes(kind):
+    vocab = {
+        "ours": sv.Vocabulary(sv.algebra("hrr", 16), ["A", "B"]),
+        "view": sv.spa_vocabulary("hrr", 16),
+        "stock": spa.Vocabulary(16, max_similarity=1, pointer_gen=np.random.RandomState(0)),
+    }[kind]
+    base = vocab.algebra.random(seed=0, unitary=True) if kind == "ours" else np.eye(16)[2]
+    if kind != "ours":
+        vocab.populate("A; B")
+    x, n = sv.Input("x", vocab), sv.Number("n", 0, 1)
+    outputs = {
+        "held": (x * ~x - 2 * x**2).memory(n).cleanup(),
+        "power": sv.Symbol(base, vocab) ** n,
+        "numbers": x @ ~x + x.algebra.similarity(x, "A") + 1,
+    }
+    circuit = sv.Circuit(outputs)
+    here, there = (each.compare(2) for each in (circuit, pickle.loads(pickle.dumps(circuit))))
+    for name in outputs:
+        np.testing.assert_array_equal(here[name].decoded, there[name].decoded)
+
+
+def test_a_deep_circuit_can_be_pickled():
+    x = sv.Input("x", VOCAB)
+    for _ in range(2001):
+        x = -x
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(sv.Circuit(x))).exact(x="red"), -RED)
 
 
 def test_constant_keys_and_braids_need_no_neurons():
@@ -96,12 +178,30 @@ def test_the_error_is_split_between_algebra_and_neurons():
     read = comparison["read"]
     assert read.crosstalk == pytest.approx(np.sqrt(2), rel=0.1)  # Two other pairs of length 1.
     assert comparison["bind(a, b)"].crosstalk == 0
-    assert read.error == pytest.approx(np.hypot(read.distortion, read.noise)) and read.error < 0.05
+    assert read.error < 0.05
     frame = comparison.to_frame()
     assert (
         frame.neurons.sum() == comparison.neurons and (frame.synaptic_events > frame.spikes).all()
     )
     assert "read" in repr(comparison) and comparison.plot().axes
+
+
+def test_a_known_gain_is_distortion_and_known_jitter_is_noise():
+    def disturb(module):
+        white = nengo.processes.WhiteNoise(nengo.dists.Gaussian(0, 0.1), scale=False, seed=0)
+        with module:
+            nengo.Connection(module.x, module.output, transform=0.3, synapse=None)
+            nengo.Connection(nengo.Node(white, size_out=64), module.output, synapse=None)
+        module.stage = lambda node: (module.output, None)
+
+    circuit = sv.Circuit(sv.Input("x", VOCAB))
+    stage = circuit.compare(5, duration=0.3, prepare=disturb).output
+    # The read-out's 10 ms lowpass keeps this share of the variance of white noise at 1 ms steps.
+    kept = np.tanh(0.001 / (2 * 0.01))
+    jitter = 0.1 * np.sqrt(64 * kept)
+    assert stage.error == pytest.approx(np.sqrt(0.3**2 + jitter**2), rel=0.05)
+    assert 0.7 * jitter < stage.noise < jitter  # Its slowest part passes for distortion.
+    assert 0.3 < stage.distortion < 0.33
 
 
 def test_labels_are_never_markup():
@@ -186,6 +286,7 @@ def test_monitoring_a_model_wired_by_hand():
     [
         (lambda x: x * sv.Input("y", sv.algebra("map-i", 64)), "cannot mix"),
         (lambda x: sv.Circuit(x + sv.Input("x", VOCAB)), "two inputs"),
+        (lambda x: sv.Number("n", low=0), "both low and high"),
         (lambda x: sv.Circuit(x).exact(y=RED), "inputs are"),
         (lambda x: sv.Circuit(x).exact(x=RED[:5]), "64 elements"),
         (lambda x: sv.Circuit(x).exact(x=RED * np.nan), "NaN"),

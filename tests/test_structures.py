@@ -119,3 +119,12 @@ def test_structures_in_spikes_recall_as_the_twin_does(name):
     trials = {str(i): list(np.roll(list(vocab), -i)[:3]) for i in range(8)}
     comparison = sv.Circuit(answers).compare(trials)
     assert [comparison[key].names(vocab) for key in answers] == [trials["4"]] * 3
+
+
+def test_a_subtree_that_repeats_is_encoded_once():
+    algebra = sv.algebra("hrr", 64)
+    trees, leaf = sv.structures.Tree(algebra), algebra.random(seed=0)
+    tree, expected = leaf, leaf
+    for _ in range(40):  # A million million leaves.
+        tree, expected = (tree, tree), trees.encode((expected, expected))
+    np.testing.assert_allclose(trees.encode(tree), expected)

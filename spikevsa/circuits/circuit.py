@@ -1,7 +1,6 @@
 """A circuit: an expression with its ranges and its neuron budget."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,6 +74,11 @@ class Circuit:
         for node in self.nodes:
             if isinstance(node, Input) and self.inputs.setdefault(node.name, node) is not node:
                 raise ValueError(f"two inputs are named {node.name!r}")
+        self._laid_out: tuple[list[int], Layout] | None = None  # With the vocabularies' sizes then.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Operands go first, so that pickling a deep expression does not recurse."""
+        return {"nodes": self.nodes} | vars(self) | {"_laid_out": None}
 
     def exact(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> Any:
         """The twin's output, for a name, a vector or a list of them for each input.
@@ -161,6 +165,7 @@ class Circuit:
         values: Values = {}
         value: Any
         for node in self.nodes:
+            node.refresh()
             if isinstance(node, Input):
                 value = signals[node.name]
             elif (value := node.value) is None:
@@ -193,9 +198,14 @@ class Circuit:
             pools[name] = pool[(order if keep else rng.permutation(order))[:rows]]
         return pools
 
-    @cached_property
+    @property
     def _layout(self) -> Layout:
-        return self._lay_out({})
+        """The layout for the symbols that the vocabularies have now."""
+        spaces = [node.options.get("vocab", node.space) for node in self.nodes]
+        counts = [Symbols(space).count for space in spaces if space is not None]
+        if self._laid_out is None or self._laid_out[0] != counts:
+            self._laid_out = counts, self._lay_out({})
+        return self._laid_out[1]
 
     def _lay_out(self, trials: Mapping[str, np.ndarray]) -> Layout:
         examples = self._sample(None, trials)

@@ -1,6 +1,6 @@
 """Expressions: graphs of operations, each of which knows its exact value on signals."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, reduce
 from numbers import Real
 from typing import Any
@@ -17,6 +17,7 @@ from spikevsa.networks.choice import Choice
 from spikevsa.text import shorten
 
 HIGHEST_POWER = 32  # Of a vector that arrives at run time; each step is one more binding.
+_WIDEST_SUM = 16  # Sums of sums merge up to this many terms; without end, ``x + x`` would double.
 _ALWAYS_NEURONS = ("input", "cleanup", "memory")
 
 
@@ -26,6 +27,8 @@ class Expression(Symbolic):
     ``a * b`` binds, ``a * ~b`` and ``a / b`` unbind, ``a + b`` and ``a - b`` are plain sums,
     ``2 * a`` scales, ``a ** 2`` is a power and ``a @ b`` the dot product. The other operand may be
     a symbol's name or a vector. An algebra's own methods also take expressions.
+
+    Its ``function`` is never a lambda or a closure, so that it can be pickled.
     """
 
     def __init__(
@@ -65,6 +68,9 @@ class Expression(Symbolic):
     def __repr__(self) -> str:
         return f"<Expression {self.label}>"
 
+    def refresh(self) -> None:
+        """Take in the symbols that were added to a vocabulary since this was written."""
+
     def named(self, label: str) -> "Expression":
         """Give this stage a label, for reports and for Nengo GUI, and return it."""
         self.label, self.is_named = shorten(label, 36), True
@@ -78,16 +84,7 @@ class Expression(Symbolic):
         **options: Any,
     ) -> "Expression":
         """The nearest symbol of ``vocab``, by default the expression's own. See `Cleanup`."""
-        vocab = self.space if vocab is None else vocab
-        choice = Choice(vocab, mapping, forced, **options)
-        if (Symbols(vocab).algebra, 1) != (self.algebra, self.order):
-            raise ValueError(f"{self.label} is not a vector like this vocabulary's")
-        if choice.values.shape[1] not in (1, choice.outputs.algebra.size):
-            raise ValueError("in a circuit, a clean-up maps to vectors or to single numbers")
-        arguments = {"vocab": vocab, "twin": choice}
-        result = Expression("cleanup", [self], choice, int(choice.values.shape[1] > 1), **arguments)
-        result.space = options.get("output_vocab", vocab)
-        return result
+        return _CleanedUp(self, self.space if vocab is None else vocab, mapping, forced, options)
 
     def memory(self, load: Any, clear: Any = 0) -> "Expression":
         """This vector when ``load`` was last 1, or zero since ``clear`` was. See `Memory`."""
@@ -175,6 +172,8 @@ class Number(Input):
     """A number that arrives at run time: a memory's control, or an exponent in a given range."""
 
     def __init__(self, name: str, low: float | None = None, high: float | None = None) -> None:
+        if (low is None) != (high is None):
+            raise ValueError(f"the range of {name!r} needs both low and high")
         examples = None if low is None or high is None else np.linspace(low, high, 16)
         super().__init__(name, None, examples, order=0)
 
@@ -191,8 +190,43 @@ class Symbol(Expression):
         symbols = Symbols(space)
         signal, size = symbols.signal(symbol), symbols.algebra.signal_size
         order = next(n for n in range(1, 64) if size(n) == len(signal))
-        super().__init__("symbol", [], lambda: signal, order)
+        super().__init__("symbol", [], partial(np.asarray, signal), order)
         self.space, self.label = space, shorten(symbol) if isinstance(symbol, str) else "constant"
+
+
+class _CleanedUp(Expression):
+    """A clean-up. Without a mapping, it chooses among all that its vocabulary has when built."""
+
+    def __init__(
+        self, cue: Expression, vocab: Space, mapping: Any, forced: bool, options: dict[str, Any]
+    ) -> None:
+        if (Symbols(vocab).algebra, 1) != (cue.algebra, cue.order):
+            raise ValueError(f"{cue.label} is not a vector like this vocabulary's")
+        super().__init__("cleanup", [cue], np.asarray, 1, vocab=vocab)
+        output_vocab = options.get("output_vocab")
+        self.space = vocab if output_vocab is None else output_vocab
+        self._forced, self._is_mapped = forced, mapping is not None
+        self._settings: dict[str, Any] = {  # They may be read more than once.
+            name: list(value) if isinstance(value, Iterator) else value
+            for name, value in options.items()
+        }
+        self._count: int | None = None  # The vocabulary's symbols, when the twin was made.
+        may_fill_later = not isinstance(vocab, Algebra) and not len(vocab)
+        if self._is_mapped or not may_fill_later:
+            self._make_twin(mapping)
+
+    def refresh(self) -> None:
+        if not self._is_mapped and self._count != len(self.options["vocab"]):
+            self._make_twin(None)
+
+    def _make_twin(self, mapping: Any) -> None:
+        vocab = self.options["vocab"]
+        choice = Choice(vocab, mapping, self._forced, **self._settings)
+        width = choice.values.shape[1]
+        if width not in (1, choice.outputs.algebra.size):
+            raise ValueError("in a circuit, a clean-up maps to vectors or to single numbers")
+        self.function, self.options = choice, {"vocab": vocab, "twin": choice}
+        self.order, self._count = int(width > 1), Symbols(vocab).count
 
 
 def ordered(outputs: Iterable[Expression]) -> list[Expression]:
@@ -210,7 +244,7 @@ def ordered(outputs: Iterable[Expression]) -> list[Expression]:
 
 def constant(number: float) -> Expression:
     """A number as an expression."""
-    result = Expression("symbol", [], lambda: np.array([number], float), 0)
+    result = Expression("symbol", [], partial(np.array, [number], float), 0)
     result.label = f"{number:g}"
     return result
 
@@ -242,14 +276,30 @@ def _vectors(*operands: Any, space: Any = None, alike: bool = False) -> list[Exp
 
 
 def _on_signals(algebra: Algebra, method: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    return lambda *signals: algebra.to_signal(method(*map(algebra.from_signal, signals)))
+    return partial(_call_on_signals, algebra, method)
+
+
+def _call_on_signals(algebra: Algebra, method: Any, *signals: np.ndarray) -> np.ndarray:
+    return algebra.to_signal(method(*map(algebra.from_signal, signals)))
+
+
+def _total(*signals: np.ndarray) -> np.ndarray:
+    return reduce(np.add, signals)
+
+
+def _dot_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return vectors.dot(a, b)[..., None]
+
+
+def _raised(algebra: Algebra, base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
+    return algebra.to_signal(algebra.power(algebra.from_signal(base), exponent[..., 0]))
 
 
 def _add(*terms: Expression) -> Expression:
     if any(term.order for term in terms):
         _vectors(*terms, alike=True)
     flat = [x for t in terms for x in (t.args if t.op == "sum" and not t.is_named else [t])]
-    return Expression("sum", flat, lambda *signals: reduce(np.add, signals), terms[0].order)
+    return Expression("sum", flat if len(flat) <= _WIDEST_SUM else terms, _total, terms[0].order)
 
 
 def _scale(x: Expression, factor: float) -> Expression:
@@ -315,7 +365,7 @@ def _remove(space: Any, bundle: Any, item: Any, normalized: bool = True) -> Expr
 
 def _dot(space: Any, a: Any, b: Any) -> Expression:
     parts = _vectors(a, b, space=space, alike=True)
-    return Expression("dot", parts, lambda a, b: vectors.dot(a, b)[..., None], 0)
+    return Expression("dot", parts, _dot_product, 0)
 
 
 def _similarity(space: Any, a: Any, b: Any) -> Expression:
@@ -331,12 +381,8 @@ def _braid(space: Any, x: Any, times: int = 1, which: int = 0) -> Expression:
 def _power(space: Any, x: Any, exponent: Any) -> Expression:
     (x,), exponent = _vectors(x, space=space), _number(exponent)
     algebra = x.algebra
-
-    def function(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
-        return algebra.to_signal(algebra.power(algebra.from_signal(base), exponent[..., 0]))
-
     if x.value is not None:
-        return Expression("power", [x, exponent], function, 1)
+        return Expression("power", [x, exponent], partial(_raised, algebra), 1)
     times = np.nan if exponent.value is None else exponent.value.item()
     if times not in range(-HIGHEST_POWER, HIGHEST_POWER + 1):
         raise UnsupportedError(

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -21,6 +22,11 @@ _BINARY: dict[type, Callable[[Any, Any], Expression]] = {
 }
 _UNARY: dict[type, Callable[[Any], Expression]] = {ast.USub: operator.neg, ast.Invert: operator.inv}
 
+_BREAKS = r"\n\r\v\f\x85\u2028\u2029"
+# A name between one or three quotes of either kind, in which a backslash escapes.
+_QUOTED = r"""[rRuU]?(?P<quote>'{3}|"{3}|'|")(?:\\.|(?!(?P=quote))[^\\])*(?P=quote)"""
+_COMMENT, _CONTINUATION = rf"#[^{_BREAKS}]*", rf"\\(?=[{_BREAKS}])"
+
 
 class ParseError(ValueError):
     """The text is not an expression. ``position`` counts characters from 1."""
@@ -35,12 +41,12 @@ def parse(text: str, vocab: Space, inputs: Iterable[str | Input] = ()) -> Expres
 
     Besides the operators of `Expression` there are ``bind``, ``unbind``, ``recover_key``,
     ``inverse``, ``bundle``, ``similarity``, ``dot``, ``power``, ``braid(x, times, which)``,
-    ``cleanup``, ``nearest`` (a forced clean-up) and ``memory(x, load, clear)``.
+    ``cleanup``, ``nearest`` (a forced clean-up) and ``memory(x, load, clear)``. The text may
+    take several lines, and ``#`` starts a comment that ends with its line.
     """
     if len(text) > LONGEST:
         raise ParseError(f"an expression has at most {LONGEST:,} characters", LONGEST + 1)
-    # Any white space becomes a space, so that positions stay as they are on one line.
-    line = "".join(" " if character.isspace() else character for character in text)
+    line = _one_line(text)
     indent = len(line) - len(line.lstrip())
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -50,6 +56,17 @@ def parse(text: str, vocab: Space, inputs: Iterable[str | Input] = ()) -> Expres
     except (RecursionError, MemoryError):
         raise ParseError(f"the expression is too long or nested over {DEEPEST} deep", 1) from None
     return _Reader(line[indent:], indent, vocab, inputs).read(tree.body)
+
+
+def _one_line(text: str) -> str:
+    """The text with spaces for its comments and line breaks, so that positions stay the same."""
+
+    def blank(match: re.Match[str]) -> str:
+        if match["quote"]:
+            return re.sub(r"[\n\r]", " ", match[0])
+        return " " * len(match[0])
+
+    return re.sub(rf"{_QUOTED}|{_COMMENT}|{_CONTINUATION}|\s", blank, text)
 
 
 class _Reader:
@@ -74,10 +91,10 @@ class _Reader:
     def _read(self, node: ast.expr, read: Callable[..., Expression], number: bool) -> Expression:
         match node:
             case ast.Name():  # From the text, because Python normalises identifiers.
-                return self._name(
-                    self._bytes[node.col_offset : node.end_col_offset].decode(), number
-                )
+                return self._name(self._text(node), number)
             case ast.Constant(str(name)):
+                if not re.fullmatch(_QUOTED, self._text(node)):  # Python would join them.
+                    raise ValueError("two quoted names need an operator between them")
                 return self._name(name, number)
             case ast.Constant(int(value) | float(value)) if not isinstance(value, bool):
                 return constant(float(value))
@@ -95,6 +112,9 @@ class _Reader:
             case ast.Call(ast.Name(name), arguments, []):
                 return self._call(name, arguments, read)
         raise ValueError("expected a name, a number, an operator or a function")
+
+    def _text(self, node: ast.expr) -> str:
+        return self._bytes[node.col_offset : node.end_col_offset].decode()
 
     def _name(self, name: str, number: bool) -> Expression:
         if name not in self._inputs:

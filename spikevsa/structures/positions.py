@@ -115,16 +115,21 @@ class Tree:
             for a, b in combinations(ends, 2):
                 self._steps.refuse_if_equal(ends[a], ends[b], f"the tree paths {a!r} and {b!r}")
 
-    def encode(self, tree: Any, _depth: int = 0) -> Vector:
-        """The vector of nested pairs."""
+    def encode(self, tree: Any) -> Vector:
+        """The vector of nested pairs. A subtree that appears many times is encoded once."""
+        return self._encode(tree, 0, {})
+
+    def _encode(self, tree: Any, depth: int, known: dict[tuple[int, int], Vector]) -> Vector:
         if not isinstance(tree, tuple | list):
             return tree
-        if len(tree) != 2 or _depth >= DEEPEST:
+        if len(tree) != 2 or depth >= DEEPEST:
             raise ValueError(f"a tree is an array or a pair of trees, at most {DEEPEST} deep")
-        children = (self.encode(child, _depth + 1) for child in tree)
-        return total(
-            self.algebra, (self._steps.move(x, 1, side) for side, x in enumerate(children))
-        )
+        place = id(tree), depth
+        if place not in known:
+            children = [self._encode(child, depth + 1, known) for child in tree]
+            moved = (self._steps.move(x, 1, side) for side, x in enumerate(children))
+            known[place] = total(self.algebra, moved)
+        return known[place]
 
     def get(self, tree: Vector, path: str) -> Vector:
         """The subtree at the end of a path from the root, with the cross-talk of the rest."""
