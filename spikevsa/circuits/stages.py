@@ -99,7 +99,7 @@ def _binding(node: Expression, values: Values) -> Linear | Neural:
 
     a = 1.0 if isinstance(form, Thinning) else _length(values[left])
     b = _length(values[right]) if is_bilinear else 1.0
-    arguments: dict[str, Any] = {"space": algebra, "order": order}
+    arguments: dict[str, Any] = {"space": algebra, "order": order, "wide": False}
     arguments["examples"] = values[left] / a, values[right] / b
     if node.op == "recover_key":
         arguments["recover_key"] = True
@@ -115,7 +115,7 @@ def _dot(node: Expression, values: Values) -> Linear | Neural:
         if fixed.value is not None:
             return Linear([(changing, Chain(fixed.value[None]))])
     operands = [(arg, 1 / _length(values[arg])) for arg in node.args]
-    arguments = {"space": node.algebra, "order": node.args[0].order}
+    arguments = {"space": node.algebra, "order": node.args[0].order, "wide": False}
     return Neural(Similarity, arguments, operands, 0.01, 1 / (operands[0][1] * operands[1][1]))
 
 

@@ -20,6 +20,8 @@ from spikevsa.networks.module import SYNAPSE, Module, connect
 from spikevsa.populations import targets
 from spikevsa.populations.bank import Group
 
+_PER_RECIPROCAL = 120  # Neurons.
+
 
 class Bind(Module):
     """Binds ``input_left``, the value, with ``input_right``, the key, into ``output``.
@@ -40,6 +42,10 @@ class Bind(Module):
         For TPR, the tensor order of ``input_left``.
     examples
         A stack of signals for each input, for the ranges to cover in place of the vocabulary.
+    wide
+        Cover one operand of length 0.2 to 10, or two of 0.3 to 5. With fewer neurons than the
+        default the range shrinks, to 0.3 to 4 for one operand at a third of them. ``wide=False``
+        makes that third the default, and spends any more on accuracy for lengths near 1.
     """
 
     def __init__(
@@ -52,6 +58,7 @@ class Bind(Module):
         keys: Iterable[str] | None = None,
         order: int | None = None,
         examples: Sequence[np.ndarray] | None = None,
+        wide: bool = True,
         **network: Any,
     ) -> None:
         super().__init__(space, seed, **network)
@@ -69,7 +76,7 @@ class Bind(Module):
                 connect(self.input_left, self.output, form.with_key(self._key))
                 return
             if isinstance(form, Product):
-                self._multiply(form, right, n_neurons, examples)
+                self._multiply(form, right, n_neurons, examples, wide)
             elif isinstance(form, Selection):
                 self._select(form, list(self._symbols.names if keys is None else keys), n_neurons)
             else:
@@ -92,13 +99,13 @@ class Bind(Module):
         return self.algebra.to_signal(self._operation(decode(left), decode(key)))
 
     def _multiply(
-        self, form: Product, right: nengo.Node, n_neurons: int | None, examples: Any
+        self, form: Product, right: nengo.Node, n_neurons: int | None, examples: Any, wide: bool
     ) -> None:
         products = form.left.shape[0]
-        usual, least = (
-            parts.PER_PRODUCT + 120 * form.divides,
-            parts.LEAST_PER_PRODUCT + 2 * form.divides,
-        )
+        usual = parts.PER_WIDE_PRODUCT if wide else parts.PER_PRODUCT
+        least = parts.LEAST_PER_PRODUCT
+        if form.divides:
+            usual, least = usual + _PER_RECIPROCAL, least + 2
         budget = self._budget(n_neurons, usual * products, least * products)
         if examples is None:
             signals = self._symbols.signals
@@ -107,13 +114,14 @@ class Bind(Module):
                 for side in (form.left, form.right)
             ]
         if form.divides:
-            each = max(2, budget * 120 // (usual * products))
+            each = max(2, budget * _PER_RECIPROCAL // (usual * products))
             reciprocals = self._bank("reciprocals", Group(targets.INVERSE, products, each))
             connect(right, reciprocals.input, form.right)
             right, budget = nengo.Node(size_in=products, label="inverse"), budget - each * products
             nengo.Connection(reciprocals.output, right, synapse=SYNAPSE)
             form, examples = replace(form, right=Chain(scaling(products))), examples[:1]
-        parts.multiply(self, form, (self.input_left, right, self.output), budget, examples)
+        span = parts.affordable_span(budget / products) if wide else targets.NARROW
+        parts.multiply(self, form, (self.input_left, right, self.output), budget, examples, span)
 
     def _select(self, form: Selection, names: list[str], n_neurons: int | None) -> None:
         """Clean the key up, and open the copy of the value that leads through that key's map."""
@@ -190,7 +198,11 @@ class Unbind(Bind):
 
 
 class Similarity(Module):
-    """Puts out the dot product of ``input_a`` and ``input_b``, which have the tensor ``order``."""
+    """Puts out the dot product of ``input_a`` and ``input_b``, which have the tensor ``order``.
+
+    With ``wide``, it covers the lengths that `Bind` does. The sum over elements averages their
+    noise away, so that takes no more neurons.
+    """
 
     def __init__(
         self,
@@ -199,6 +211,7 @@ class Similarity(Module):
         seed: int | None = None,
         *,
         order: int = 1,
+        wide: bool = True,
         **network: Any,
     ) -> None:
         super().__init__(space, seed, **network)
@@ -206,10 +219,12 @@ class Similarity(Module):
         budget = self._budget(n_neurons, max(200 * size, 2000), parts.LEAST_PER_PRODUCT * size)
         channels = parts.spreading(size)
         form = Product(channels, channels, Chain(np.full((1, size), 1 / size)))
+        span = targets.NARROW._replace(longest=targets.WIDE.longest) if wide else targets.NARROW
         with self:
             self.input_a, self.input_b = self._port("input_a", order), self._port("input_b", order)
             self.output = self._port("output", numbers=1)
-            parts.multiply(self, form, (self.input_a, self.input_b, self.output), budget)
+            ports = self.input_a, self.input_b, self.output
+            parts.multiply(self, form, ports, budget, span=span)
 
     def exact(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
         """The twin: the output, of shape (..., 1), for these input signals."""

@@ -13,10 +13,17 @@ from spikevsa.networks.module import SYNAPSE, Module, connect
 from spikevsa.populations import targets
 from spikevsa.populations.bank import Group
 
-PER_PRODUCT = 270  # Default neurons for one real product; nengo-spa's HRR binding has as many.
+PER_PRODUCT = 270  # Neurons for one narrow real product; nengo-spa's HRR binding has as many.
+PER_WIDE_PRODUCT = 3 * PER_PRODUCT
 LEAST_PER_PRODUCT = 4
 CLOSERS, _CLOSING, _SHUT = 12, targets.switch(0.4, 0.6, 1.5), 24.0
 _USUAL_PEAK = 6.0  # Random atoms stay below this in every channel.
+
+
+def affordable_span(per_product: float) -> targets.Span:
+    """From narrow to wide, as the neurons for a product go from the one size to the other."""
+    share = np.interp(np.log(per_product), np.log([PER_PRODUCT, PER_WIDE_PRODUCT]), [0, 1])
+    return targets.Span(*np.power(targets.NARROW, 1 - share) * np.power(targets.WIDE, share))
 
 
 def multiply(
@@ -25,6 +32,7 @@ def multiply(
     ports: Sequence[Any],
     n_neurons: int,
     examples: Sequence[np.ndarray] = (),
+    span: targets.Span = targets.NARROW,
 ) -> None:
     """Compute a product form between three ports, as ab = ((a + b)^2 - (a - b)^2) / 4.
 
@@ -42,11 +50,13 @@ def multiply(
 
     size = n_neurons // (4 * channels) * 2
     rest = (n_neurons - 2 * usual * size) // max(2 * wide, 1)
-    reach = 2 ** np.ceil(np.log2(1.4 * max(peaks.max(), 1)))
+    # Two operands at their peaks give x = sqrt(2) times one. Powers of 2 let banks share designs.
+    largest = np.sqrt(2) * max(peaks.max(), 1) * span.longest / targets.NARROW.longest
+    reach = 2 ** np.ceil(np.log2(largest))
     squares = module._bank(
         "squares",
-        Group(targets.square(form.bipolar), 2 * usual, size),
-        Group(targets.square(form.bipolar, reach), 2 * wide, rest),
+        Group(targets.square(form.bipolar, span=span), 2 * usual, size),
+        Group(targets.square(form.bipolar, reach, span), 2 * wide, rest),
     )
     order = np.repeat(np.argsort(is_wide, kind="stable"), 2)
     signs = np.tile([1.0, -1.0], channels)

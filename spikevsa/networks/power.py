@@ -44,7 +44,8 @@ class Power(Module):
         near, far = (self.exact(middle + step * (signs * (ranks + i))[:, None]) for i in range(2))
         with self:
             self.input, self.output = self._port("input", numbers=1), self._port("output")
-            ramp = targets.ramp(0, 1, 2 * side)
+            # At any one time, all but one of the stretches that are active are on their plateau.
+            ramp = targets.switch(0, 1, 2 * side, width=4)
             bank = self._bank("stretches", Group(ramp, 2 * side, budget // (2 * side)))
             offsets = nengo.Node(-signs * middle / step - ranks, label="offsets")
             nengo.Connection(offsets, bank.input, synapse=None)

@@ -1,6 +1,7 @@
 """Many small populations in one Nengo ensemble."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import nengo
@@ -56,7 +57,10 @@ class Bank(nengo.Network):
             # Only the refractory period holds back a neuron that is driven into saturation.
             neurons = type(neurons)(neurons.tau_rc, max(neurons.tau_ref, 1 / peak))
         self.config[nengo.Ensemble].neuron_type = neurons
-        tunings = [design(group.target, neurons, group.size, variant, peak) for group in groups]
+        tunings = []
+        for group in groups:
+            target = replace(group.target, mean_rate=group.target.mean_rate * settings.activity())
+            tunings.append(design(target, neurons, group.size, variant, peak))
         self._ranges = [(g, 1 / abs(t.encoders[0])) for g, t in zip(groups, tunings, strict=True)]
         populations = [tuning.parts() for tuning in tunings]
         if settings.small_ensembles():

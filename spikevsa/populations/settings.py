@@ -15,13 +15,15 @@ def configure(
     neuron_type: nengo.neurons.NeuronType | None = None,
     peak_rate: float | None = None,
     small_ensembles: bool | None = None,
+    activity: float | None = None,
 ) -> nengo.Network:
     """Set how the modules that are made inside a network from now on are built, and return it.
 
     ``neuron_type`` and ``peak_rate``, in Hz, go into Nengo's own config, so they hold for ordinary
     ensembles too. ``small_ensembles`` makes each population an ordinary ensemble and each map
     dense, for backends and learning rules that refuse sparse maps. The neurons are the same. Below
-    a peak of 400 Hz, the synapses inside modules slow down in proportion.
+    a peak of 400 Hz, the synapses inside modules slow down in proportion. ``activity``, from 0.1
+    to 4, multiplies the mean rates that populations are designed for: fewer spikes, more error.
     """
     if neuron_type is not None:
         network.config[nengo.Ensemble].neuron_type = neuron_type
@@ -31,6 +33,10 @@ def configure(
         network.config[nengo.Ensemble].max_rates = nengo.dists.Uniform(peak_rate / 2, peak_rate)
     if small_ensembles is not None:
         vars(network)["_spikevsa_small_ensembles"] = bool(small_ensembles)
+    if activity is not None:
+        if not 0.1 <= checks.positive(activity, "activity") <= 4:
+            raise ValueError(f"activity must be 0.1 to 4, not {activity}")
+        vars(network)["_spikevsa_activity"] = float(activity)
     return network
 
 
@@ -55,6 +61,18 @@ def slowness() -> float:
 
 
 def small_ensembles() -> bool:
-    """What the nearest network that was configured either way asks for."""
-    asked = (vars(outer).get("_spikevsa_small_ensembles") for outer in nengo.Network.context)
-    return [False, *(each for each in asked if each is not None)][-1]
+    """Whether each population is to be an ensemble of its own."""
+    return _nearest("_spikevsa_small_ensembles", False)
+
+
+def activity() -> float:
+    """The configured factor on mean rates."""
+    return _nearest("_spikevsa_activity", 1.0)
+
+
+def _nearest(setting: str, default: Any) -> Any:
+    """What the innermost network that has this setting asks for."""
+    for network in reversed(nengo.Network.context):
+        if setting in vars(network):
+            return vars(network)[setting]
+    return default

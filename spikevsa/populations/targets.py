@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,9 @@ class Target:
     """What a population is for. Everything describes inputs x >= 0.
 
     ``mirror`` is 1 for an even function, -1 for an odd one, and 0 for one that is zero below zero.
-    ``loss`` weights the squared error. Rate limits hold on average over the ``usual`` inputs.
+    ``loss`` weights the squared error. Two limits hold on average over the neurons and the
+    ``usual`` inputs: ``mean_rate``, in Hz, by default about a quarter of what Nengo's own neurons
+    average, and ``time_above_peak``, the share of the time spent faster than the peak rate.
     ``width`` is a first guess at the input that takes a neuron from threshold to its peak rate.
     With ``any_offset`` a constant error costs nothing, because the user subtracts two populations.
     ``gain_spread`` is the range of the logarithm of the gains, around their design. An
@@ -33,8 +36,8 @@ class Target:
     loss: tuple[Bump, ...]
     usual: tuple[Bump, ...]
     width: float = 1.0
-    mean_rate: float = 24.75
-    time_above_peak: float = 0.0097
+    mean_rate: float = 25
+    time_above_peak: float = 0.01
     any_offset: bool = False
     gain_spread: float = 0.15
     unbounded: bool = False
@@ -63,27 +66,56 @@ def _outliers(reach: float, weight: float, power: int) -> tuple[Bump, ...]:
     return tuple(Bump(weight / c ** (2 * power), c / 6, c) for c in centres)
 
 
-# Weights on the relative error of a product, by the length of one operand. The other has length 1.
-_LENGTHS = {0.3: 0.0005, 1: 1.0, 2: 0.001, 3: 0.009, 4: 0.0005}
+class Span(NamedTuple):
+    """The operands that a product is designed for, and its neurons' mean rate on atoms, in Hz.
+
+    Each operand's length is taken to be log-normal around 1, with ``longest`` and its reciprocal
+    three deviations away.
+    """
+
+    longest: float
+    mean_rate: float
 
 
-def square(bipolar: bool = False, reach: float = 0) -> Target:
+# A wide product has three times the neurons. Those it adds lie far out, where atoms leave them
+# silent, so its mean rate is lower for about as many spikes.
+NARROW, WIDE = Span(4, 25), Span(10, 10)
+
+
+def _operands(longest: float) -> tuple[Bump, ...]:
+    """Weights on the error of a square that stand for the relative error of the product."""
+    deviations = np.linspace(-3, 3, 9)
+    chances = np.exp(-(deviations**2) / 2)
+    operands = zip(longest ** (deviations / 3), chances / chances.sum(), strict=True)
+    bumps = []
+    for (a, chance_of_a), (b, chance_of_b) in combinations_with_replacement(operands, 2):
+        chance = chance_of_a * chance_of_b * (1 if a == b else 2)
+        bumps.append(Bump(chance / (a * b) ** 2, np.sqrt((a**2 + b**2) / 2)))
+    return tuple(bumps)
+
+
+def square(bipolar: bool = False, reach: float = 0, span: Span = NARROW) -> Target:
     """x**2, where x is (a + b) / sqrt(2) or (a - b) / sqrt(2) and atoms give a, b unit variance.
 
     ``bipolar`` atoms give only +-1. ``reach`` is the largest x that structured vectors give.
     """
-    loss = [Bump(w / n**2, np.sqrt((1 + n**2) / 2)) for n, w in _LENGTHS.items()]
-    usual = [loss[1]]
-    outliers = _outliers(reach, 0.03, 2)
-    if bipolar:
-        usual = [Bump(0.5, 0.07), Bump(0.5, 0.07, np.sqrt(2))]
-        loss = [*usual, loss[0], Bump(0.15, 1), *loss[2:], *outliers]
-        return Target(
-            np.square, 1, tuple(loss), tuple(usual), 1.7, 50, any_offset=True, unbounded=True
-        )
-    loss += outliers
-    return Target(
-        np.square, 1, tuple(loss), tuple(usual), any_offset=True, gain_spread=0.25, unbounded=True
+    gaussian = Target(
+        np.square,
+        mirror=1,
+        loss=_operands(span.longest) + _outliers(reach, 0.03, 2),
+        usual=(Bump(1, 1),),
+        mean_rate=span.mean_rate,
+        any_offset=True,
+        gain_spread=0.25,
+        unbounded=True,
+    )
+    if not bipolar:
+        return gaussian
+    # Atoms give x = 0 or sqrt(2), and their sums are Gaussian: the two count alike. Half of the
+    # channels sit at sqrt(2), where most Gaussian ones are nearer zero, so the rate is doubled.
+    atoms = (Bump(0.5, 0.07), Bump(0.5, 0.07, np.sqrt(2)))
+    return replace(
+        gaussian, loss=atoms + gaussian.loss, usual=atoms, mean_rate=2 * span.mean_rate, width=2
     )
 
 
