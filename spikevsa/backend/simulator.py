@@ -9,7 +9,6 @@ from typing import Any
 import nengo
 import numpy as np
 from nengo.builder import Model, Operator
-from nengo.builder.processes import SimProcess
 from nengo.cache import NoDecoderCache, get_default_decoder_cache
 from nengo.exceptions import SimulatorClosed, ValidationError
 from nengo.simulator import SimulationData
@@ -19,6 +18,7 @@ from nengo.utils.simulator import operator_dependency_graph
 
 from spikevsa.backend.builder import build, needs_cache
 from spikevsa.backend.cpu import CpuEngine
+from spikevsa.backend.fallbacks import make_steps, may_draw_seeds, trial_rng
 from spikevsa.backend.kernels import DONE, STEP
 from spikevsa.backend.plan import Feed, is_constant, make_plan, step_order
 from spikevsa.backend.recorder import Recorder
@@ -136,30 +136,17 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             self.seed = seed
         self._engine.restart()
         self._engine.python = [[] for _ in self._plan.stages]
-        self.rng = np.random.RandomState(self.seed)
+        self.rng = trial_rng(self.seed, 0)
+        python, batched = self._plan.python, len(self._signals) > 1
+        order = self.step_order if any(map(may_draw_seeds, python)) else python  # Slow to find.
         for trial, signals in enumerate(self._signals):
             signals.restart()
-            rng = np.random.RandomState((self.seed + trial) % 2**32) if trial else self.rng
-            steps = self._make_steps(signals, rng)
+            rng = trial_rng(self.seed, trial) if trial else self.rng
+            steps = make_steps(python, order, signals, self.dt, rng, batched)
             for functions, stage in zip(self._engine.python, self._plan.stages, strict=True):
                 functions += [steps[op] for op in stage.python]
         self._n_steps = 0
         self.clear_probes()
-
-    def _make_steps(self, signals: Signals, rng: np.random.RandomState) -> dict[Operator, Any]:
-        """Nengo's step functions for the fallbacks, with the seeds that Nengo would give them."""
-        steps = dict.fromkeys(self._plan.python)
-        # Finding Nengo's order is slow, and its own operators draw no seeds, processes apart.
-        draws = any(type(op) is SimProcess or not _is_nengos(op) for op in steps)
-        for op in self.step_order if draws else self._plan.python:
-            if op in steps:
-                for signal in op.all_signals:
-                    signals[signal]
-                op.init_signals(signals)
-                steps[op] = op.make_step(signals, self.dt, rng)
-            elif type(op) is SimProcess and op.process.seed is None:
-                rng.randint(maxint)
-        return steps
 
     def run(
         self, time_in_seconds: float, progress_bar: Any = None, inputs: Inputs | None = None
@@ -262,10 +249,6 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             self._sim_data[probe].extend(rows)
         if state["closed"]:
             self.close()
-
-
-def _is_nengos(op: Operator) -> bool:
-    return type(op).__module__.startswith("nengo.builder.")
 
 
 class _Progress(Progress):
