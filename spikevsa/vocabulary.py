@@ -155,8 +155,13 @@ class Vocabulary(Mapping[str, np.ndarray]):
 
     @symbolic
     def nearest(self, noisy: ArrayLike) -> np.ndarray:
-        """The vector of the symbol that `cleanup` names. In a circuit, a forced clean-up."""
-        return self.vectors[self._nearest(noisy)]
+        """The nearest symbol's vector, or zero for zero. In a circuit, a forced clean-up."""
+        found, is_zero = self.vectors[self._nearest(noisy)], self._is_zero(noisy)
+        return np.where(is_zero[..., None], noisy, found) if is_zero.any() else found
+
+    def _is_zero(self, x: ArrayLike) -> np.ndarray:
+        """Whether each vector's signal is zero, and so no nearer to one symbol than to another."""
+        return np.asarray(~self.algebra.to_signal(x).any(axis=-1))
 
     def _nearest(self, noisy: ArrayLike) -> np.ndarray:
         if not self:

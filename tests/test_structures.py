@@ -128,3 +128,9 @@ def test_a_subtree_that_repeats_is_encoded_once():
     for _ in range(40):  # A million million leaves.
         tree, expected = (tree, tree), trees.encode((expected, expected))
     np.testing.assert_allclose(trees.encode(tree), expected)
+
+
+def test_a_zero_vector_is_at_no_point():
+    line = sv.structures.Points(sv.algebra("hrr", 64))
+    decoded = line.decode([line.encode(2), np.zeros(64)], range(4))
+    np.testing.assert_array_equal(decoded, [[2], [np.nan]])

@@ -8,9 +8,22 @@ import numpy as np
 from scipy import sparse
 from scipy.fft import next_fast_len
 
+from spikevsa import checks
+
 Matrix = Any  # A numpy array or a scipy sparse matrix.
 _DENSE_UP_TO = 256  # Up to this size one dense Fourier matrix is faster than sparse stages.
 _LARGEST_RADIX = 64
+WIDEST = 2**22  # Channels in one stage. At default sizes they would take a billion neurons.
+_FOURIER_BYTES = 5000  # For each dimension, where that has a large prime factor.
+
+
+def check_width(channels: int, what: str) -> None:
+    """Refuse a map too wide for neurons, before it or any signal for it is allocated."""
+    if channels > WIDEST:
+        raise MemoryError(
+            f"{what} would need {channels:,} channels of neurons, and the limit is {WIDEST:,}; "
+            "use fewer dimensions"
+        )
 
 
 class Chain:
@@ -92,6 +105,8 @@ def fourier(d: int) -> Chain:
     Its outputs are the (real, imaginary) pairs of frequencies 1 to (d - 1) // 2, then the constant
     term, then for even d the Nyquist term.
     """
+    check_width(d, "a Fourier transform")
+    checks.memory(_FOURIER_BYTES * d, f"a Fourier transform of {d:,} elements")
     half = d // 2
     if d <= _DENSE_UP_TO:
         spectrum = np.fft.rfft(np.eye(d))
@@ -113,7 +128,8 @@ def fourier(d: int) -> Chain:
 
 def scrambling(d: int) -> Chain:
     """A fixed rotation that spreads any one-hot, constant or periodic vector over all elements."""
-    return Chain(scaling(d, np.random.RandomState(0).choice([-1.0, 1.0], d)), fourier(d))
+    transform = fourier(d)  # First, since it refuses a size that cannot fit.
+    return Chain(scaling(d, np.random.RandomState(0).choice([-1.0, 1.0], d)), transform)
 
 
 def _fft_stages(n: int) -> Iterator[Matrix]:

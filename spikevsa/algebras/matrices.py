@@ -12,7 +12,7 @@ from spikevsa import checks
 from spikevsa.algebras import vectors
 from spikevsa.algebras.base import Algebra
 from spikevsa.algebras.forms import Product, Saturation, Selection
-from spikevsa.algebras.maps import Chain, fourier, picking
+from spikevsa.algebras.maps import Chain, check_width, fourier, picking
 
 
 class _Gaussian(Algebra):
@@ -91,6 +91,7 @@ class TVTB(_Gaussian):
 
     def _form(self) -> Product:
         d, side = self.dimensions, self.side
+        check_width(side**3, f"binding in {self}")
         checks.memory(100 * side**3, f"{side**3:,} products")
         row, column, inner = np.indices((side,) * 3)
         keys = self._map(np.arange(d))
@@ -229,6 +230,7 @@ class TPR(Algebra):
 
     def binding_form(self, order: int = 1) -> Product:
         size, d = self.signal_size(order), self.dimensions
+        check_width(size * d, f"binding in {self}")
         checks.memory(100 * size * d, f"{size * d:,} products")
         value, key = np.indices((size, d))
         return Product(

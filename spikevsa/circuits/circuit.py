@@ -7,7 +7,9 @@ import numpy as np
 from tqdm import tqdm
 
 from spikevsa import checks
+from spikevsa.algebras.maps import check_width
 from spikevsa.backend import Simulator
+from spikevsa.circuits import footprint
 from spikevsa.circuits.crosstalk import ideal_values
 from spikevsa.circuits.expression import Expression, Input, ordered
 from spikevsa.circuits.module import CircuitModule, Layout
@@ -96,7 +98,7 @@ class Circuit:
 
     def module(self, **network: Any) -> CircuitModule:
         """Add the circuit to the Nengo network being built, with ports named as its inputs are."""
-        return CircuitModule(self._layout, **{"seed": self.seed, **network})
+        return CircuitModule(self._layout_to_build(), **{"seed": self.seed, **network})
 
     def compare(
         self,
@@ -115,9 +117,10 @@ class Circuit:
         """
         if isinstance(trials, Mapping):
             signals = self.signals(trials)
-            layout = self._lay_out(signals)
+            layout = self._layout_to_build(_rows(signals), signals)
         else:
-            signals, layout = self._sample(checks.count(trials, "trials"), {}), self._layout
+            layout = self._layout_to_build(checks.count(trials, "trials"))
+            signals = self._sample(trials, {})
         if duration is not None and not 2 * SCORED <= duration < np.inf:
             raise ValueError(f"a trial lasts at least {2 * SCORED} s, not {duration!r}")
         return self._run(layout, signals, duration, progress, **options)
@@ -136,7 +139,7 @@ class Circuit:
         """
         if checks.count(batch, "batch") > 1 and any(x.op == "memory" for x in self.nodes):
             raise ValueError("a circuit with a memory runs its trials in turn; use batch=1")
-        bench, simulator = make_bench(self._layout, self.seed, **options)
+        bench, simulator = make_bench(self._layout_to_build(), self.seed, **options)
         duration = bench.duration if duration is None else duration
         return Runner(
             self, bench, batch, checks.positive(duration, "duration"), progress, **simulator
@@ -160,8 +163,8 @@ class Circuit:
         return signals
 
     def _evaluate(self, signals: Mapping[str, np.ndarray]) -> Values:
-        rows = max([1, *(len(np.atleast_2d(x)) for x in signals.values())])
-        checks.memory(16 * rows * sum(node.size for node in self.nodes), f"{rows:,} trials")
+        rows = _rows(signals)
+        checks.memory(footprint.twin_bytes(self.nodes, rows), f"{rows:,} trials")
         values: Values = {}
         value: Any
         for node in self.nodes:
@@ -207,7 +210,19 @@ class Circuit:
             self._laid_out = counts, self._lay_out({})
         return self._laid_out[1]
 
+    def _layout_to_build(
+        self, trials: int = 0, signals: Mapping[str, np.ndarray] | None = None
+    ) -> Layout:
+        """The layout, for these trials' signals if given, unless it would not fit in memory."""
+        if self._budget is None and self._error is None:
+            footprint.check_default_sizes(self.nodes)
+        layout = self._layout if signals is None else self._lay_out(signals)
+        footprint.check_layout(layout, trials)
+        return layout
+
     def _lay_out(self, trials: Mapping[str, np.ndarray]) -> Layout:
+        for node in self.nodes:
+            check_width(node.size, node.label)
         examples = self._sample(None, trials)
         layout = Layout(self.outputs, self.nodes, self._evaluate(examples))
         if self._budget is not None:
@@ -254,15 +269,10 @@ class Circuit:
                 for node in layout.reported
             }
         steps = round((duration or bench.duration) / dt)
-        probed = sum(probe.size_in for probe in bench.all_probes)
-        checks.memory(
-            steps * (24 * probed + 150 * len(bench.all_probes)), f"trials of {steps:,} steps"
-        )
+        footprint.check_comparison(bench, layout, _rows(signals), steps)
         scored = min(round(bench.scored / dt), steps // 2)
         with Simulator(bench, progress_bar=False, **simulator) as sim:
-            for trial in tqdm(
-                range(len(exact[self.nodes[0]])), "trials", leave=False, disable=not progress
-            ):
+            for trial in tqdm(range(_rows(signals)), "trials", leave=False, disable=not progress):
                 sim.clear_probes()
                 inputs = {bench.sources[name]: exact[x][trial] for name, x in self.inputs.items()}
                 sim.run_steps(steps, inputs=inputs)
@@ -277,3 +287,8 @@ class Circuit:
         stages = {node: tap.stage() for node, tap in taps.items()}
         outputs = {name: stages[node] for name, node in self.outputs.items()}
         return Comparison(list(stages.values()), outputs, steps * dt)
+
+
+def _rows(signals: Mapping[str, np.ndarray]) -> int:
+    """The number of trials in the inputs' signals."""
+    return max([1, *(len(np.atleast_2d(x)) for x in signals.values())])

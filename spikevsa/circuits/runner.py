@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from spikevsa.backend import Simulator
+from spikevsa.circuits.footprint import check_batch
 from spikevsa.circuits.module import CircuitModule, Layout
 from spikevsa.populations.settings import configure, slowness
 
@@ -62,8 +63,9 @@ class Runner:
             self._probes = {
                 name: nengo.Probe(port) for name, port in bench.module.named_outputs.items()
             }
+        self._steps = max(4, round(duration / options.get("dt", 0.001)))
+        check_batch(bench, batch, self._steps)
         self.simulator = Simulator(bench, progress_bar=False, trials=batch, **options)
-        self._steps = max(4, round(duration / self.simulator.dt))
 
     def __call__(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> Any:
         """The mean output over the last quarter of each trial."""

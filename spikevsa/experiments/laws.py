@@ -52,6 +52,8 @@ def check_laws(
     in place of bundles. The last row is a binding's size over an atom's.
     """
     count = max(checks.count(trials, "trials"), _SPIKING_TRIALS)
+    # Associativity holds two sides, each three atoms bound, and their signals, as doubles.
+    checks.memory(4 * 8 * count * algebra.signal_size(3), f"{count:,} trials of the laws")
     atoms = algebra.random(5 * count, seed).reshape(count, 5, -1).swapaxes(0, 1)
     rows = {}
     for name, (wanted, law) in _laws(algebra, normalize).items():

@@ -1,5 +1,6 @@
 """The recall task: store each record as bound pairs, and ask for the filler of a role."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 SENTENCE = {"subject": "Alex", "verb": "likes", "object": "chocolate"}
 _AMPLE = 400_000  # Above this many neurons, the task makes do with a third of the default sizes.
+# The dimension that a bundle needs grows with its pairs, so its neurons grow with their square.
+PAIRS = 8  # The most in one bundle, where `recall` chooses the dimension.
+_PER_ELEMENT = 90  # About the fewest neurons that the task gives each element of a binding.
+_TABLE_BYTES = 80  # For each element of each filler: the vocabulary, the twin and the weights.
 
 
 class Answer(NamedTuple):
@@ -34,11 +39,12 @@ class Answer(NamedTuple):
 
 @dataclass
 class Recall:
-    """The outcome of `recall`."""
+    """The outcome of `recall`. The widest record was stored as ``bundles`` vectors."""
 
     fillers: Vocabulary
     answers: list[Answer]
     comparison: Comparison
+    bundles: int = 1
 
     def summary(self) -> dict[str, Any]:
         """Accuracies from 0 to 1, the unbound vector's errors, and the median latency."""
@@ -55,6 +61,7 @@ class Recall:
             "spikes": round(comparison.spikes * len(answers)),
             "mean_rate": comparison.spikes / (comparison.neurons * comparison.duration),
             "latency": comparison.output.latency,
+            **({"bundles_per_record": self.bundles} if self.bundles > 1 else {}),
         }
 
     def plot(self) -> "Figure":
@@ -63,6 +70,8 @@ class Recall:
         title = (
             f"{algebra.name.upper()}, d = {algebra.dimensions}, {self.comparison.neurons:,} neurons"
         )
+        if self.bundles > 1:
+            title += f", {self.bundles} bundles a record"
         return self.comparison.plot(self.fillers, ["bind", "bundle", "unbind", "clean-up"], title)
 
 
@@ -84,41 +93,45 @@ def recall(
     *,
     symbols: Sequence[str] = (),
     n_neurons: int | None = None,
+    pairs: int | None = None,
     **options: Any,
 ) -> Recall:
     """Ask for a sample of the records' cells, exactly and in spikes, one after another.
 
     A record maps roles to fillers. ``symbols`` are further names that clean-up could pick. Unless
-    given, the dimension is chosen for 99.9% recall. The ``options`` go to `Circuit.compare`.
+    given, the dimension is chosen for 99.9% recall. A record of more than ``pairs`` pairs is split
+    evenly into several bundles, and a query unbinds the one with its role. By default that is 8
+    where the dimension is chosen, and otherwise no record is split. The ``options`` go to
+    `Circuit.compare`.
     """
     cells = [(index, role) for index, record in enumerate(records) for role in record]
     if not cells:
         raise ValueError("there are no role-filler pairs to recall")
     names = sorted({*symbols, *(filler for record in records for filler in record.values())})
-    pairs, queries = max(map(len, records)), checks.count(queries, "the number of queries")
+    widest, queries = max(map(len, records)), checks.count(queries, "the number of queries")
+    if pairs is None:
+        pairs = PAIRS if dimensions is None and not isinstance(algebra, Algebra) else widest
+    bundles = math.ceil(widest / checks.count(pairs, "pairs"))
+    pairs = math.ceil(widest / bundles)
     if not isinstance(algebra, Algebra):
         algebras.algebra(algebra, 16).unbinding_form()
         chosen = enough_dimensions(algebra, pairs, len(names)) if dimensions is None else dimensions
         algebra = algebras.algebra(algebra, chosen)
     if dimensions not in (None, algebra.dimensions):
         raise ValueError(f"{algebra} does not have {dimensions} dimensions")
-    checks.memory(
-        pairs * 90 * algebra.signal_size(2) * BYTES_PER_NEURON, f"binding {pairs:,} pairs"
-    )
+    _check_memory(algebra, pairs, len(names), n_neurons)
     fillers, rng = Vocabulary(algebra, names, seed), np.random.default_rng(seed)
-    roles = sorted({role for _, role in cells}, key=str.casefold)
+    roles = sorted({role for _, role in cells}, key=lambda role: (role.casefold(), role))
     keys = dict(zip(roles, algebra.random(len(roles), rng), strict=True))
 
     asked = [cells[i] for i in np.sort(rng.permutation(len(cells))[:queries])]
+    stored = [_bundle_with(role, records[index], pairs) for index, role in asked]
     trials = {"question": [keys[role] for _, role in asked]}
-    nothing = roles[0], None
+    nothing = algebra.from_signal(np.zeros(algebra.size))
     for slot in range(pairs):
-        held = [[*records[index].items(), *[nothing] * pairs][slot] for index, _ in asked]
+        held = [bundle[slot] if slot < len(bundle) else (roles[0], None) for bundle in stored]
         trials[f"role {slot}"] = [keys[role] for role, _ in held]
-        trials[f"filler {slot}"] = [
-            algebra.from_signal(np.zeros(algebra.size)) if name is None else fillers[name]
-            for _, name in held
-        ]
+        trials[f"filler {slot}"] = [nothing if name is None else fillers[name] for _, name in held]
     circuit = recall_circuit(fillers, pairs, n_neurons, seed)
     comparison = circuit.compare(trials, **options)
     unbound, cleaned = comparison["unbind"], comparison.output
@@ -130,7 +143,23 @@ def recall(
         Answer(index, role, records[index][role], twin, spiking, float(error), float(latency))
         for (index, role), twin, spiking, error, latency in results
     ]
-    return Recall(fillers, answers, comparison)
+    return Recall(fillers, answers, comparison, bundles)
+
+
+def _bundle_with(role: str, record: Mapping[str, str], pairs: int) -> list[tuple[str, str]]:
+    """The run of at most ``pairs`` of a record's pairs that a role is stored in."""
+    start = list(record).index(role) // pairs * pairs
+    return list(record.items())[start : start + pairs]
+
+
+def _check_memory(algebra: Algebra, pairs: int, symbols: int, n_neurons: int | None) -> None:
+    """Refuse a task that cannot fit before its vocabulary is drawn. Its circuit checks again."""
+    modules = pairs + 2  # The bundle and the unbinding are as wide as a binding.
+    if n_neurons is None:
+        n_neurons = modules * _PER_ELEMENT * algebra.signal_size(2)
+    needed = checks.count(n_neurons, "n_neurons") * BYTES_PER_NEURON
+    needed += symbols * algebra.size * _TABLE_BYTES
+    checks.memory(needed, f"recalling {pairs:,} pairs among {symbols:,} symbols in {algebra}")
 
 
 def recall_circuit(

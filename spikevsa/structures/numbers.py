@@ -102,8 +102,10 @@ class Points:
         return scores.reshape(*scores.shape[:-1], *grid.shape[:-1])
 
     def decode(self, x: ArrayLike, *ticks: ArrayLike) -> np.ndarray:
-        """The nearest point of the grid: shape (..., axes)."""
+        """The nearest point of the grid: shape (..., axes). It is NaN for a zero vector."""
         scores, shape = self.similarities(x, *ticks), [np.size(axis) for axis in ticks]
         best = scores.reshape(*scores.shape[: -len(shape)], -1).argmax(axis=-1)
         places = np.unravel_index(best, shape)
-        return np.stack([np.asarray(t)[i] for t, i in zip(ticks, places, strict=True)], axis=-1)
+        points = np.stack([np.asarray(t)[i] for t, i in zip(ticks, places, strict=True)], axis=-1)
+        is_zero = ~self.algebra.to_signal(x).any(axis=-1, keepdims=True)
+        return np.where(is_zero, np.nan, points) if is_zero.any() else points

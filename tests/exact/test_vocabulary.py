@@ -121,3 +121,11 @@ def test_the_nengo_spa_view_is_live_and_names_are_valid():
     view.populate("C = A * B")
     assert (vocab["C"] == vocab["A"] * vocab["B"]).all()
     assert next(copy.deepcopy(view.pointer_gen)).shape == (16,)
+
+
+@pytest.mark.parametrize("name", ["hrr", "fhrr", "bsc", "bsdc-s"])
+def test_zero_is_near_no_symbol(name):
+    vocab = sv.Vocabulary(sv.algebra(name, 32), ["a", "b"])
+    zero = vocab.algebra.from_signal(np.zeros(vocab.algebra.size))
+    np.testing.assert_array_equal(vocab.nearest(zero), zero)
+    np.testing.assert_array_equal(vocab.nearest([vocab["b"], zero]), [vocab["b"], zero])

@@ -38,3 +38,26 @@ def test_crosstalk_is_not_invented_for_a_mapping_and_not_missed_after_a_cleanup(
     comparison = circuit.compare({"x": "a", "y": "b"})
     assert comparison["mapping"].crosstalk == pytest.approx(0)
     assert comparison["cue"].crosstalk == pytest.approx(0.5, abs=0.05)
+
+
+def numeric_table(rows, columns):
+    numbers = np.random.default_rng(0).random((rows, columns))
+    return [{f"column {i}": str(number) for i, number in enumerate(row)} for row in numbers]
+
+
+def test_a_wide_record_is_split_and_every_cell_is_recalled():
+    table = numeric_table(2, 11)
+    del table[1]["column 3"]
+    result = sv.recall(table, pairs=3)
+    assert [answer.spiking for answer in result.answers] == [
+        cell for row in table for cell in row.values()
+    ]
+    assert result.summary()["bundles_per_record"] == 4
+    assert "bundles_per_record" not in sv.recall(table, dimensions=64, queries=1).summary()
+
+
+def test_a_table_costs_no_more_than_in_proportion_to_its_columns():
+    narrow, wide = (sv.recall(numeric_table(10, columns), queries=2) for columns in (8, 80))
+    weights = [sum(stage.synapses for stage in x.comparison.stages) for x in (narrow, wide)]
+    assert weights[1] < 2 * weights[0]
+    assert wide.summary()["spiking_accuracy"] == 1
