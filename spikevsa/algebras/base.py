@@ -37,6 +37,7 @@ class Algebra(ABC):
     name: str
     commutative = True
     clean_keys = False  # Whether a key selects a map, and so has to be a clean atom.
+    isotropic = False  # Whether every vector of length 1 is an atom.
     saturation = Saturation.NONE
     dtype: Any = np.float64
 

@@ -19,6 +19,7 @@ class HRR(Algebra):
     """
 
     name = "hrr"
+    isotropic = True
     saturation = Saturation.LENGTH
 
     def _sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:

@@ -17,6 +17,7 @@ from spikevsa.algebras.maps import Chain, check_width, fourier, picking
 
 class _Gaussian(Algebra):
     commutative = False
+    isotropic = True
     saturation = Saturation.LENGTH
 
     def _sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:

@@ -16,11 +16,13 @@ from nengo_spa.vocabulary import reserved_sp_names
 
 from spikevsa import algebras
 from spikevsa.algebras.base import Algebra, UnsupportedError
+from spikevsa.algebras.vectors import lengths, unit
 from spikevsa.networks.spa_algebra import STOCK, SpaAlgebra, spa_algebra
 from spikevsa.vocabulary import UnknownSymbolError, Vocabulary
 
 Space: TypeAlias = Algebra | Vocabulary | spa.Vocabulary
 _ATTEMPTS = 20_000  # Vectors tried for one symbol under ``max_similarity``: about a second's worth.
+_CLEARANCE = 0.02  # A vector is turned this far past the limit, so that it gets there in few steps.
 
 
 def alias(name: str) -> str:
@@ -52,9 +54,9 @@ class _Atoms(Iterator[np.ndarray]):
         self._named: Iterator[np.ndarray] | None = None
 
     @contextmanager
-    def naming(self, name: str, unitary: bool) -> Iterator[None]:
-        """Within this block, give the candidates for one name."""
-        self._named = self._source.candidates(name, unitary)
+    def naming(self, candidates: Iterator[np.ndarray]) -> Iterator[None]:
+        """Within this block, give these signals: the candidates for one name."""
+        self._named = candidates
         try:
             yield
         finally:
@@ -63,7 +65,7 @@ class _Atoms(Iterator[np.ndarray]):
     def __next__(self) -> np.ndarray:
         source = self._source
         if self._named is not None:
-            return source.algebra.to_signal(next(self._named))
+            return next(self._named)
         # The count starts again when a vocabulary is loaded. Its length tells the draws apart.
         self._unnamed += 1
         rng = np.random.default_rng([source.seed, len(source), self._unnamed])
@@ -134,8 +136,21 @@ class SpaVocabulary(spa.Vocabulary):
                 continue
             # The algebra's own unitary atoms allow fractional powers; nengo-spa's may not.
             is_unitary = method == "unitary()" and self.pointer_gen is self._atoms
-            with self._atoms.naming(_unalias(key), is_unitary):
+            with self._atoms.naming(self._candidates(_unalias(key), is_unitary)):
                 super().populate(key if is_unitary else clause)
+
+    def _candidates(self, name: str, unitary: bool) -> Iterator[np.ndarray]:
+        """A name's own signal, and then others for as long as ``max_similarity`` rejects them."""
+        source = self.source
+        signals = map(source.algebra.to_signal, source.candidates(name, unitary))
+        if unitary or source.unitary or not source.algebra.isotropic:
+            yield from signals
+        signal = next(signals)
+        while True:  # Any direction is an atom, so turn this one away from its nearest symbol.
+            yield signal
+            nearest = self._vectors[np.argmax(self._vectors @ signal)]
+            excess = nearest @ signal - (self.max_similarity - _CLEARANCE)
+            signal = unit(signal - excess * nearest / lengths(nearest) ** 2)
 
     def create_pointer(
         self, attempts: int = _ATTEMPTS, transform: str | None = None

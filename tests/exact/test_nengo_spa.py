@@ -81,11 +81,24 @@ def test_max_similarity_is_obeyed(name):
     assert largest_similarity(bounded) < 0.1 < largest_similarity(free)
 
 
-def test_a_max_similarity_that_cannot_be_met_is_refused():
-    view = sv.spa_vocabulary("map-i", 1, max_similarity=0.1)
+@pytest.mark.parametrize("name", ["hrr", "vtb"])
+def test_max_similarity_is_met_where_nengo_spa_gives_up(name):
+    names = "; ".join(f"A{i}" for i in range(100))
+    ours = sv.spa_vocabulary(name, 64, max_similarity=0.1)
+    theirs = spa.Vocabulary(64, max_similarity=0.1, pointer_gen=np.random.RandomState(0))
+    ours.populate(names)
+    with pytest.warns(UserWarning, match="Could not create"):
+        theirs.populate(names)
+    assert largest_similarity(ours) < 0.1 < largest_similarity(theirs)
+    assert_allclose(np.linalg.norm(ours.vectors, axis=1), 1)
+
+
+@pytest.mark.parametrize("name", ["hrr", "map-i"])
+def test_a_max_similarity_that_cannot_be_met_is_refused(name):
+    view = sv.spa_vocabulary(name, 1, max_similarity=0.1)
     with pytest.raises(ValueError, match=r"max_similarity=0\.10"):
         view.populate("A; B; C")
-    assert list(view) == ["A", "B"]
+    assert "C" not in view
 
 
 def test_pointer_gen_and_strict_are_obeyed():
