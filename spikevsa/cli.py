@@ -20,11 +20,13 @@ def demo(**options: Any) -> Result:
     return _recall([SENTENCE], **options)
 
 
-def recall(table: str, **options: Any) -> Result:
+def recall(table: str, encoding: str, separator: str, header: int, **options: Any) -> Result:
     """Store each row of a table in spikes, and ask for a sample of its cells."""
     from spikevsa.experiments.tables import read_table
 
-    return _recall(read_table(table), **options)
+    records = read_table(table, encoding=encoding, separator=separator, header=header)
+    data, text = _recall(records, **options)
+    return data | {"table": records.reading._asdict()}, f"{records.describe()}\n\n{text}"
 
 
 def _recall(records: Sequence[Mapping[str, str]], figure: str, **options: Any) -> Result:
@@ -149,7 +151,10 @@ def _parser() -> argparse.ArgumentParser:
     for function in (demo, recall):
         add = command(function)
         if function is recall:
-            add("table", None, "a CSV file: rows are records, and columns are roles")
+            add("table", None, "a CSV or .xlsx file: rows are records, and columns are roles")
+            add("--encoding", None, "the table's, such as cp1250; by default it is detected")
+            add("--separator", None, "one character, or 'tab'; by default it is detected")
+            add("--header", None, "the line that names the columns; by default it is found", int)
             add("--queries", 100, "how many cells to ask for, at most", int)
         add("--algebra", "hrr", "any algebra that can unbind, such as map-i")
         add("--dimensions", None, "by default, enough for 99.9%% recall", int)
