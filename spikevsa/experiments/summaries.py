@@ -20,8 +20,11 @@ class Sweep:
         self, rows: list[dict[str, Any]], axes: list[str], others: Collection[str], ran: int
     ) -> None:
         self.trials, self.axes, self.ran = pd.DataFrame(rows), axes, ran
-        numbers = self.trials.select_dtypes(["number", "bool"]).columns
-        self.measures = [name for name in numbers if name not in {*axes, *others}]
+        # A cell that is no number, such as a failed trial's, is left out of its measure's mean.
+        results = self.trials.drop(columns=[*axes, *others], errors="ignore")
+        numbers = results.map(lambda x: float(x) if isinstance(x, int | float) else np.nan)
+        self._numbers = numbers.dropna(axis="columns", how="all")
+        self.measures = list(self._numbers.columns)
         self.varied = [axis for axis in axes if self.trials[axis].nunique(dropna=False) > 1]
 
     @property
@@ -33,7 +36,7 @@ class Sweep:
         """For each point and measure, the mean over seeds with its Student's t interval."""
         level = (1 + checks.probability(confidence, "confidence")) / 2
         keys = self.axes or ["task"]
-        points = self.trials.groupby(keys, sort=False, dropna=False)
+        points = self.trials[keys].join(self._numbers).groupby(keys, sort=False, dropna=False)
         parts = [pd.DataFrame(columns=[*keys, "measure", "trials", "mean", "low", "high"])]
         for name in self.measures:
             count, mean, sem = (getattr(points[name], x)() for x in ("count", "mean", "sem"))

@@ -1,26 +1,24 @@
 """Sweeps: a task run over a grid and seeds, with one row a trial."""
 
-import hashlib
 import inspect
-import json
 import math
+import random
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from spikevsa import checks
+from spikevsa.experiments import identity
 from spikevsa.experiments.ledger import Ledger, Row
 from spikevsa.experiments.workers import run_jobs
-from spikevsa.files import PathLike, check_folder
+from spikevsa.files import PathLike, locked
 from spikevsa.text import shorten
 
 if TYPE_CHECKING:
@@ -90,8 +88,8 @@ def sweep(
     client
         A Dask client or a scheduler's address, to run there instead. Needs the ``dask`` extra.
     name
-        What the file calls the task. By default that changes with the task's source, so that the
-        results of an edited task are never mixed with older ones.
+        What the file calls the task. By default that changes with all of your code and values that
+        the task reaches, so that the results of an edited task are never mixed with older ones.
     retry
         Run the trials again that the file records as failed.
     """
@@ -101,20 +99,25 @@ def sweep(
         inspect.signature(task).bind(**axes)
     except TypeError as error:
         raise ValueError(f"the task cannot be called with {', '.join(axes)}: {error}") from None
-    name, jobs = name or _name(task), {}
-    for values in product(*axes.values()):
-        point = dict(zip(axes, values, strict=True))
-        digest = _digest(json.dumps([name, point], sort_keys=True), 16)
-        jobs[f"t{digest}"] = {"trial": f"t{digest}", "task": name, **point}
 
     with ExitStack() as stack:
-        ledger = None if out is None else _open(out, name, stack)
-        rows = {row["trial"]: row for row in ledger.rows} if ledger else {}
+        name = name or ("recall" if task is recall_trial else None)
+        if out is None:
+            ledger, name = None, name or identity.label(task)
+        else:
+            stack.enter_context(locked(out, f"another sweep is writing {out}"))
+            ledger = Ledger(out)
+            name = _agree_on_a_name(ledger, task, name)
+        jobs = {}
+        for values in product(*axes.values()):
+            point = dict(zip(axes, values, strict=True))
+            key = identity.trial_key(name, point)
+            jobs[key] = {"trial": key, "task": name, **point}
+        rows = {row["trial"]: row for row in ledger.rows()} if ledger else {}
         if retry and ledger:
-            rows = {
-                key: row for key, row in rows.items() if not (key in jobs and row.get("failure"))
-            }
-            ledger.replace(list(rows.values()))
+            failed = {key for key, row in rows.items() if key in jobs and row.get("failure")}
+            rows = {key: row for key, row in rows.items() if key not in failed}
+            ledger.remove(failed)
         todo = [job for key, job in jobs.items() if key not in rows]
         results = stack.enter_context(
             closing(run_jobs(partial(_trial, task), todo, workers, client))
@@ -126,7 +129,9 @@ def sweep(
 
     from spikevsa.experiments.summaries import Sweep  # Workers have no use for pandas.
 
-    table = [job | rows[key] | job for key, job in jobs.items()]
+    table = [
+        job | rows[key] | job | {"failure": rows[key].get("failure")} for key, job in jobs.items()
+    ]
     return Sweep(table, [axis for axis in axes if axis != "seed"], _RESERVED, ran=len(todo))
 
 
@@ -156,46 +161,21 @@ def _axes(grid: Mapping[str, Any], seeds: int | Iterable[int]) -> dict[str, list
     return {axis: [_plain(x, f"each {axis}") for x in values] for axis, values in axes.items()}
 
 
-def _digest(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:length]
-
-
-def _name(task: Any) -> str:
-    """A name that changes with the task's source, and with plain values that are bound to it."""
-    if task is recall_trial:
-        return "recall"
-    parts: list[Any] = []
-    while isinstance(task, partial):
-        parts, task = [*parts, *task.args, *sorted(task.keywords.items())], task.func
-    if inspect.isfunction(task):
-        outside = inspect.getclosurevars(task)
-        parts += sorted({**outside.globals, **outside.nonlocals}.items())
-        try:
-            parts.append(" ".join(inspect.getsource(task).split()))
-        except OSError:  # It was typed at a prompt.
-            parts += [task.__code__.co_code.hex(), *task.__code__.co_consts]
-    text = json.dumps(
-        parts,
-        default=lambda x: x.tolist() if isinstance(x, np.ndarray | np.generic) else "",
-        skipkeys=True,
+def _agree_on_a_name(ledger: Ledger, task: Task, given: str | None) -> str:
+    """The task's name in this file, which is refused if it holds the results of another."""
+    name = given or identity.name(task)
+    found = {str(row["task"]) for row in ledger.rows()}
+    if not found - {name}:
+        return name
+    other = min(found - {name})
+    if len(found) == 1 and (successor := identity.continuation(other, name, task, bool(given))):
+        if successor != other:
+            ledger.rename(successor)
+        return successor
+    raise ValueError(
+        f"{ledger.path} holds the results of the task {other!r}, and this is {name!r}. Name "
+        f"another file or, if it is the same experiment, pass name={other!r}"
     )
-    return f"{getattr(task, '__name__', type(task).__name__)}#{_digest(text, 8)}"
-
-
-def _open(path: PathLike, name: str, stack: ExitStack) -> Ledger:
-    check_folder(path)
-    target = Path(path).resolve()
-    try:
-        stack.enter_context(FileLock(target.with_name(f".{target.name}.lock"), timeout=0))
-    except Timeout:
-        raise ValueError(f"another sweep is writing {path}") from None
-    ledger = Ledger(path)
-    if others := {str(row["task"]) for row in ledger.rows} - {name}:
-        raise ValueError(
-            f"{path} holds the results of the task {min(others)!r}, and this is {name!r}. Name "
-            f"another file or, if it is the same experiment, pass name={min(others)!r}"
-        )
-    return ledger
 
 
 @cache
@@ -206,6 +186,7 @@ def _versions() -> Row:
 def _trial(task: Task, job: Row) -> Row:
     point = {axis: value for axis, value in job.items() if axis not in ("trial", "task")}
     np.random.seed(point["seed"] % 2**32)  # Nengo draws from it for whatever has no seed.
+    random.seed(point["seed"])
     start, failure, measures = time.perf_counter(), None, {}
     try:
         if not isinstance(result := task(**point), Mapping):

@@ -1,6 +1,7 @@
 """Runs jobs in other processes, so that one that takes its process down harms no other."""
 
 import os
+import random
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -9,10 +10,16 @@ from contextlib import ExitStack
 from typing import Any
 
 import loky
+import numpy as np
 import psutil
 
 _LIBRARIES = ["OMP", "OPENBLAS", "MKL", "NUMBA"]
 _ATTEMPTS = 2
+# Each process has its own. `from numpy.random import rand` gives a method of one of them.
+SHARED_GENERATORS: dict[type, Any] = {
+    random.Random: random._inst,
+    np.random.RandomState: np.random.mtrand._rand,
+}
 
 
 def run_jobs(
@@ -50,11 +57,23 @@ def run_jobs(
 def _process(stack: ExitStack) -> Any:
     """A worker with one thread, so that results do not depend on how many there are."""
     threads = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES}
+    reducers = dict.fromkeys(SHARED_GENERATORS, _reduce_generator)
     executor = loky.ProcessPoolExecutor(
-        1, initializer=_follow, initargs=(os.getpid(),), env=threads
+        1, job_reducers=reducers, initializer=_follow, initargs=(os.getpid(),), env=threads
     )
     stack.push(lambda kind, *_: executor.shutdown(kill_workers=kind is not None))
     return executor
+
+
+def _reduce_generator(generator: Any) -> Any:
+    """A shared generator arrives as the worker's own. A copy would draw alike for every seed."""
+    if generator is SHARED_GENERATORS.get(type(generator)):
+        return _shared_generator, (type(generator),)
+    return generator.__reduce__()
+
+
+def _shared_generator(kind: type) -> Any:
+    return SHARED_GENERATORS[kind]
 
 
 def _follow(parent: int) -> None:

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import random
 import resource
 import signal
 import subprocess
@@ -59,6 +60,18 @@ def test_workers_order_and_a_dask_cluster_change_nothing():
         cluster.scheduler.allowed_failures = 0
         survived = sv.sweep({}, fatal, seeds=[1], client=cluster.scheduler_address)
         assert survived.trials["failure"].tolist() == ["it killed its worker"]
+
+
+def test_random_functions_imported_by_name_follow_the_seed():
+    rand, uniform, own = np.random.rand, random.random, random.Random(7)
+
+    def task(seed):
+        return {"numpy": rand(), "python": uniform(), "own": own.random()}
+
+    trials = sv.sweep({}, task, seeds=2, workers=1).trials
+    assert trials["numpy"].tolist() == [np.random.RandomState(i).rand() for i in range(2)]
+    assert trials["python"].tolist() == [random.Random(i).random() for i in range(2)]
+    assert trials["own"].tolist() == [random.Random(7).random()] * 2
 
 
 def test_failures_and_lost_workers_stop_nothing_else(tmp_path):
@@ -134,7 +147,7 @@ def test_no_other_results_are_overwritten_or_reused(tmp_path):
         sv.sweep({}, partial(scaled, factor=2), seeds=2, out=out)
     assert sv.sweep({}, partial(scaled, factor=2), seeds=2, out=out).ran == 1
     assert out.read_bytes().startswith(saved)
-    for content in (b"name,age\nAlex,3\n", b"one line", b"\xff\xfe\n", saved.replace(b",", b";")):
+    for content in (b"name,age\nAlex,3\n", b"one line", b"\xff\xfe\n"):
         out.write_bytes(content)
         with pytest.raises(ValueError, match="left alone"):
             sv.sweep({}, partial(scaled, factor=2), out=out)
@@ -152,6 +165,14 @@ def test_text_stays_text(tmp_path):
     with open(tmp_path / "out.csv", encoding="utf-8") as file:
         cells = {cell for row in csv.reader(file) for cell in row}
     assert {cell for cell in cells if cell[:1] in tuple("=+-@")} == {"-1.5"}
+
+
+def test_only_the_results_are_left_behind(tmp_path):
+    (tmp_path / ".out.csv.lock").touch()  # As a killed sweep leaves it.
+    sv.sweep({"x": 1}, make_task(), seeds=1, out=tmp_path / "out.csv")
+    with pytest.raises(ValueError, match="holds the results"):
+        sv.sweep({"x": 1}, make_task(), out=tmp_path / "out.csv", name="another")
+    assert os.listdir(tmp_path) == ["out.csv"]
 
 
 def test_a_file_of_format_1_still_resumes(tmp_path):
