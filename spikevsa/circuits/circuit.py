@@ -69,18 +69,25 @@ class Circuit:
         self._budget = None if n_neurons is None else checks.count(n_neurons, "n_neurons")
         self._error = None if error is None else checks.positive(error, "error")
         self.seed = checks.count(seed, "the seed", least=0)
-        self.nodes = ordered(self.outputs.values())
-        if all(node.space is None for node in self.nodes):
+        self._nodes = ordered(self.outputs.values())
+        if all(node.space is None for node in self._nodes):
             raise ValueError("a circuit needs at least one vector")
         self.inputs: dict[str, Input] = {}
-        for node in self.nodes:
+        for node in self._nodes:
             if isinstance(node, Input) and self.inputs.setdefault(node.name, node) is not node:
                 raise ValueError(f"two inputs are named {node.name!r}")
         self._laid_out: tuple[list[int], Layout] | None = None  # With the vocabularies' sizes then.
 
     def __getstate__(self) -> dict[str, Any]:
         """Operands go first, so that pickling a deep expression does not recurse."""
-        return {"nodes": self.nodes} | vars(self) | {"_laid_out": None}
+        return {"_nodes": self._nodes} | vars(self) | {"_laid_out": None}
+
+    @property
+    def nodes(self) -> list[Expression]:
+        """Every part of the expression after its operands, with the symbols that there are now."""
+        for node in self._nodes:
+            node.refresh()
+        return self._nodes
 
     def exact(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> Any:
         """The twin's output, for a name, a vector or a list of them for each input.
@@ -168,7 +175,6 @@ class Circuit:
         values: Values = {}
         value: Any
         for node in self.nodes:
-            node.refresh()
             if isinstance(node, Input):
                 value = signals[node.name]
             elif (value := node.value) is None:

@@ -40,6 +40,10 @@ def test_crosstalk_is_not_invented_for_a_mapping_and_not_missed_after_a_cleanup(
     assert comparison["cue"].crosstalk == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_given_algebra_keeps_each_record_whole():
+    assert sv.recall(numeric_table(1, 9), sv.algebra("map-i", 32), queries=1).bundles == 1
+
+
 def numeric_table(rows, columns):
     numbers = np.random.default_rng(0).random((rows, columns))
     return [{f"column {i}": str(number) for i, number in enumerate(row)} for row in numbers]
