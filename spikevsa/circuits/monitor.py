@@ -12,31 +12,30 @@ from spikevsa.circuits.module import CircuitModule
 from spikevsa.circuits.report import Comparison, Stage
 from spikevsa.networks import Memory, Unbind
 from spikevsa.networks.module import Module
-from spikevsa.populations.bank import Bank
+from spikevsa.populations.bank import Range
 
 TRACED = 4  # Trials whose time course is kept for the plot.
 _RASTER, _RANGE_EVERY = 60, 10  # Neurons in a raster; steps between looks at the banks' ranges.
+_NOTHING = 0.1  # The length below which an output counts as none.
 
 
 class Tap:
     """The probes on one stage, and what they have shown so far."""
 
     def __init__(
-        self, dt: float, label: str, operation: str, output: Any, module: nengo.Network | None
+        self, dt: float, label: str, operation: str, output: Any, module: Module | None
     ) -> None:
         self._label, self._operation, self._dt = label, operation, dt
         self.output = nengo.Probe(output, synapse=measures.READOUT)
         self._wiring, self._spikes, self._raster = measures.Wiring(0, 0, 0), None, None
-        self._banks: list[tuple[Bank, nengo.Probe]] = []
+        self._ranges: list[tuple[Range, nengo.Probe]] = []
         self.clear()
         if module is not None and module.n_neurons:
             self._wiring = measures.wiring(module)
             self._spikes = nengo.Probe(measures.spike_counter(module, dt))
-            for bank in module.all_networks:
-                if isinstance(bank, Bank) and bank.can_saturate():
-                    self._banks.append(
-                        (bank, nengo.Probe(bank.input, sample_every=_RANGE_EVERY * dt))
-                    )
+            for limits in module.ranges():
+                probe = nengo.Probe(limits.node, sample_every=_RANGE_EVERY * dt)
+                self._ranges.append((limits, probe))
             neurons = max(module.all_ensembles, key=lambda ensemble: ensemble.n_neurons).neurons
             sample = np.random.default_rng(0).choice(
                 len(neurons), min(len(neurons), _RASTER), False
@@ -63,8 +62,10 @@ class Tap:
         trials["spike_counts"].append(spikes)
         trials["event_counts"].append(self._wiring.events(spikes, len(decoded)))
         late = slice((steps.stop - scored) // _RANGE_EVERY, steps.stop // _RANGE_EVERY)
-        beyond = [bank.saturated(data[probe][late]).ravel() for bank, probe in self._banks]
-        trials["saturated"].append(np.concatenate(beyond).mean() if beyond else 0.0)
+        beyond = [limits.is_exceeded(data[probe][late]) for limits, probe in self._ranges]
+        # A sum of nothing is too short to normalise, and nothing is then the right output.
+        is_at_rest = not exact.any() and np.linalg.norm(mean) < _NOTHING
+        trials["saturated"].append(0.0 if is_at_rest else np.any(beyond, axis=0).mean())
         if len(trials["traces"]) < TRACED:
             trials["traces"].append(decoded.copy())
             none = np.zeros((len(decoded), 0), bool)

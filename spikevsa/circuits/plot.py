@@ -16,7 +16,11 @@ _LEGEND: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "fr
 
 @plain_text
 def plot_comparison(
-    stages: list[Stage], duration: float, vocab: Vocabulary | None, title: str
+    stages: list[Stage],
+    saturated: list[Stage],
+    duration: float,
+    vocab: Vocabulary | None,
+    title: str,
 ) -> Figure:
     """Rasters, similarities and errors against time, above the errors' sources."""
     figure = Figure(9.5, 9.5)
@@ -57,9 +61,9 @@ def plot_comparison(
         heights = [getattr(stage, kind) for stage in stages]
         color = ["0.25", "C0", "C9"][index]
         sources.bar(places + (index - 1) / 4, heights, 0.25, log=True, label=label, color=color)
-    sources.set_xticks(
-        places, [shorten(stage.label, 80 // max(len(stages), 3)) for stage in stages]
-    )
+    room = 80 // max(len(stages), 3)
+    labels = [shorten(s.label, room) + ("\n(saturated)" if s in saturated else "") for s in stages]
+    sources.set_xticks(places, labels)
     sources.legend(**_LEGEND)
     sources.set(ylabel="error")
     for axes in (errors, sources):

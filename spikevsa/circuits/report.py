@@ -1,5 +1,6 @@
 """How far each stage of a model is from its twin, and why."""
 
+import html
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
     from spikevsa.figures import Figure
 
+_MOSTLY = 0.5  # Spike noise takes a channel out of range now and then, but not for this long.
 _FORMATS = {
     "neurons": "{:,}",
     **dict.fromkeys(
@@ -101,7 +103,7 @@ class Stage:
 
     @property
     def saturation(self) -> float:
-        """The share of the time that a population's input lies beyond its range."""
+        """The share of the scored time in which any population's input lies beyond its range."""
         return float(self.saturated.mean())
 
     @property
@@ -162,6 +164,19 @@ class Comparison:
         """The spikes of all stages in one trial."""
         return sum(stage.spikes for stage in self.stages)
 
+    @property
+    def saturated(self) -> list[Stage]:
+        """The stages that were beyond their range for most of the scored time of some trial."""
+        return [stage for stage in self.stages if (stage.saturated > _MOSTLY).any()]
+
+    def warnings(self) -> list[str]:
+        """A sentence for each saturated stage."""
+        return [
+            f"{shorten(stage.label, 36)} saturated in {np.sum(stage.saturated > _MOSTLY)} of "
+            f"{len(stage.saturated)} trials: its input was beyond the range of its neurons."
+            for stage in self.saturated
+        ]
+
     def to_frame(self) -> "pd.DataFrame":
         """One row of measures for each stage."""
         import pandas as pd  # Slow to import.
@@ -183,10 +198,12 @@ class Comparison:
         return self.to_frame().apply(lambda column: column.map(_FORMATS[str(column.name)].format))
 
     def __repr__(self) -> str:
-        return self._formatted().rename_axis(None).to_string()
+        return "\n".join([self._formatted().rename_axis(None).to_string(), *self.warnings()])
 
     def _repr_html_(self) -> str:
-        return self._formatted().to_html(border=0, classes="tex2jax_ignore mathjax_ignore")
+        no_maths = "tex2jax_ignore mathjax_ignore"
+        notes = (f'<p class="{no_maths}">{html.escape(line)}</p>' for line in self.warnings())
+        return self._formatted().to_html(border=0, classes=no_maths) + "".join(notes)
 
     def plot(
         self, vocab: Vocabulary | None = None, stages: Iterable[str] | None = None, title: str = ""
@@ -198,4 +215,4 @@ class Comparison:
         from spikevsa.circuits.plot import plot_comparison
 
         shown = self.stages[-8:] if stages is None else [self[label] for label in stages]
-        return plot_comparison(shown, self.duration, vocab, title)
+        return plot_comparison(shown, self.saturated, self.duration, vocab, title)

@@ -1,5 +1,6 @@
 """Decides how each operation of an expression is done: by linear maps, or by a scaled module."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,16 @@ import numpy as np
 
 from spikevsa import algebras
 from spikevsa.algebras import UnsupportedError
-from spikevsa.algebras.forms import Product, Selection, Thinning
+from spikevsa.algebras.forms import Form, Product, Selection, Thinning
 from spikevsa.algebras.maps import Chain, picking, scaling
-from spikevsa.circuits.expression import Expression
+from spikevsa.circuits.expression import Expression, ordered
 from spikevsa.networks import Bind, Bundle, Cleanup, Memory, Power, Similarity, Unbind
+from spikevsa.networks.adapter import Symbols
 from spikevsa.networks.module import Budget, Module
 from spikevsa.vocabulary import Vocabulary
 
 Values = dict[Expression, np.ndarray]  # Typical signals of each node, one row an example.
+_KEYED, _SOURCES = ("bind", "unbind", "recover_key"), ("input", "cleanup")
 
 
 @dataclass
@@ -84,13 +87,71 @@ def _length(signals: np.ndarray) -> float:
     return float(max(np.sqrt(np.mean(lengths**2)), lengths.max() / 2)) if lengths.size else 1.0
 
 
+def check_keys(nodes: Iterable[Expression]) -> None:
+    """Refuse a run-time key that the algebra's neurons cannot take. No value is needed."""
+    for node in nodes:
+        if node.op not in _KEYED or (key := node.args[1]).value is not None:
+            continue
+        form, parts = _form(node)[0], _run_time_parts(key)
+        cure = f"Clean {key.label} up first, or regroup the expression"
+        sources = [part for part in parts if part.op in _SOURCES]
+        if isinstance(form, Selection) and (len(sources) > 1 or not all(x.order for x in sources)):
+            raise UnsupportedError(
+                f"in {node.label}, a {node.algebra.name} key selects among known maps, so it must "
+                f"come from a single input or clean-up. {cure}"
+            )
+        is_sum = any(part.op in ("sum", "bundle") and part.order for part in parts)
+        if isinstance(form, Product) and form.divides and is_sum:
+            raise UnsupportedError(
+                f"in {node.label}, {node.algebra.name} divides by a sum, whose elements can come "
+                f"nearer to zero than neurons can invert. {cure}"
+            )
+
+
+def _changing(node: Expression) -> list[Expression]:
+    """The distinct operands that decide which values a node can take."""
+    operands = node.args[:1] if node.op == "memory" else node.args
+    return [arg for arg in dict.fromkeys(operands) if arg.value is None]
+
+
+def _run_time_parts(key: Expression) -> list[Expression]:
+    """A key and what it is computed from, back to the inputs and clean-ups, each after those."""
+    parts, pending = {key}, [key]
+    while pending:
+        if (part := pending.pop()).op not in _SOURCES:
+            pending += set(_changing(part)) - parts
+            parts.update(_changing(part))
+    return [node for node in ordered([key]) if node in parts]
+
+
+def _every_key(key: Expression, values: Values) -> np.ndarray:
+    """The signals that a key can take: one for each of its source's, not just the examples'."""
+    possible: Values = {}
+    for part in _run_time_parts(key):
+        if part.op == "input":
+            possible[part] = values[part]
+        elif part.op == "cleanup":
+            possible[part] = part.function(Symbols(part.options["vocab"]).signals)
+        elif part.op == "memory":
+            possible[part] = possible.get(part.args[0], values[part.args[0]])
+        else:
+            possible[part] = part.function(*(possible.get(arg, arg.value) for arg in part.args))
+    return possible[key]
+
+
+def _form(node: Expression) -> tuple[Form, int]:
+    """A keyed operation's form, and the tensor order that its module takes."""
+    algebra, left = node.algebra, node.args[0]
+    order = left.order if node.op == "bind" else max(left.order, 2)
+    forms = {"bind": algebra.binding_form, "unbind": algebra.unbinding_form}
+    return forms.get(node.op, algebra.recovery_form)(order), order
+
+
 def _binding(node: Expression, values: Values) -> Linear | Neural:
     algebra, (left, right) = node.algebra, node.args
     if right.order != (left.order - 1 if node.op == "recover_key" and left.order > 1 else 1):
         raise UnsupportedError(f"in a circuit, the key in {node.label} must have tensor order 1")
-    order = left.order if node.op == "bind" else max(left.order, 2)
-    forms = {"bind": algebra.binding_form, "unbind": algebra.unbinding_form}
-    form = forms.get(node.op, algebra.recovery_form)(order)
+    form, order = _form(node)
     is_bilinear = isinstance(form, Product) and not form.divides
     if right.value is not None and not isinstance(form, Thinning):
         return Linear([(left, form.with_key(right.value))])
@@ -98,16 +159,18 @@ def _binding(node: Expression, values: Values) -> Linear | Neural:
         return Linear([(right, form.swapped().with_key(left.value))])
 
     a = 1.0 if isinstance(form, Thinning) else _length(values[left])
-    b = _length(values[right]) if is_bilinear else 1.0
+    b = _length(values[right]) if isinstance(form, Product) else 1.0
     arguments: dict[str, Any] = {"space": algebra, "order": order, "wide": False}
     arguments["examples"] = values[left] / a, values[right] / b
     if node.op == "recover_key":
         arguments["recover_key"] = True
     if isinstance(form, Selection):
-        keys = algebra.from_signal(np.unique(values[right][values[right].any(axis=1)], axis=0))
+        signals = _every_key(right, values)
+        keys = algebra.from_signal(np.unique(signals[signals.any(axis=1)], axis=0))
         arguments["space"] = Vocabulary(algebra, {f"key {i}": key for i, key in enumerate(keys)})
     kind, delay = Bind if node.op == "bind" else Unbind, 0.06 if algebra.clean_keys else 0.01
-    return Neural(kind, arguments, [(left, 1 / a), (right, 1 / b)], delay, a * b)
+    gain = a * b if is_bilinear else a / b
+    return Neural(kind, arguments, [(left, 1 / a), (right, 1 / b)], delay, gain)
 
 
 def _dot(node: Expression, values: Values) -> Linear | Neural:

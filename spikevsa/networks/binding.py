@@ -17,10 +17,9 @@ from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space
 from spikevsa.networks.cleanup import Cleanup
 from spikevsa.networks.module import SYNAPSE, Module, connect
+from spikevsa.networks.reciprocal import NARROW_RECIPROCAL, WIDE_RECIPROCAL, reciprocals
 from spikevsa.populations import targets
 from spikevsa.populations.bank import Group
-
-_PER_RECIPROCAL = 120  # Neurons.
 
 
 class Bind(Module):
@@ -78,7 +77,8 @@ class Bind(Module):
             if isinstance(form, Product):
                 self._multiply(form, right, n_neurons, examples, wide)
             elif isinstance(form, Selection):
-                self._select(form, list(self._symbols.names if keys is None else keys), n_neurons)
+                names = list(self._symbols.names if keys is None else keys)
+                self._select(form, names, n_neurons, wide)
             else:
                 self._thin(form, right, n_neurons)
 
@@ -103,9 +103,9 @@ class Bind(Module):
     ) -> None:
         products = form.left.shape[0]
         usual = parts.PER_WIDE_PRODUCT if wide else parts.PER_PRODUCT
-        least = parts.LEAST_PER_PRODUCT
+        least, inverting = parts.LEAST_PER_PRODUCT, WIDE_RECIPROCAL if wide else NARROW_RECIPROCAL
         if form.divides:
-            usual, least = usual + _PER_RECIPROCAL, least + 2
+            usual, least = usual + inverting, least + 2
         budget = self._budget(n_neurons, usual * products, least * products)
         if examples is None:
             signals = self._symbols.signals
@@ -114,16 +114,15 @@ class Bind(Module):
                 for side in (form.left, form.right)
             ]
         if form.divides:
-            each = max(2, budget * _PER_RECIPROCAL // (usual * products))
-            reciprocals = self._bank("reciprocals", Group(targets.INVERSE, products, each))
-            connect(right, reciprocals.input, form.right)
-            right, budget = nengo.Node(size_in=products, label="inverse"), budget - each * products
-            nengo.Connection(reciprocals.output, right, synapse=SYNAPSE)
+            each = max(2, budget * inverting // (usual * products))
+            divisors = nengo.Node(size_in=products, label="divisors")
+            connect(right, divisors, form.right)
+            right, budget = reciprocals(self, divisors, each), budget - each * products
             form, examples = replace(form, right=Chain(scaling(products))), examples[:1]
         span = parts.affordable_span(budget / products) if wide else targets.NARROW
         parts.multiply(self, form, (self.input_left, right, self.output), budget, examples, span)
 
-    def _select(self, form: Selection, names: list[str], n_neurons: int | None) -> None:
+    def _select(self, form: Selection, names: list[str], n_neurons: int | None, wide: bool) -> None:
         """Clean the key up, and open the copy of the value that leads through that key's map."""
         if not names:
             raise ValueError(
@@ -147,7 +146,8 @@ class Bind(Module):
         nengo.Connection(self.input_right, chooser.input, synapse=None)
         opening = nengo.Node(size_in=count, label="selected")
         nengo.Connection(chooser.chosen, opening, synapse=SYNAPSE)
-        entrance, exit_ = parts.gate(self, opening, size, budget - choosing)
+        lengths = (0.2, 10.0) if wide else (0.5, 2.0)
+        entrance, exit_ = parts.gate(self, opening, size, budget - choosing, lengths)
         gain = 1 / self.algebra.scale if self.algebra.scale != 1 else np.sqrt(size)
         connect(self.input_left, entrance, picking(np.tile(np.arange(size), count), size, gain))
         *early, last = zip(*(chain.stages for chain in maps), strict=True)

@@ -15,10 +15,11 @@ from spikevsa.networks import parts
 from spikevsa.networks.adapter import Space
 from spikevsa.networks.module import SYNAPSE, Module, connect
 from spikevsa.populations import targets
-from spikevsa.populations.bank import Group
+from spikevsa.populations.bank import Group, Range
 
 _TIE = 0.45  # Too little to overturn a majority of one.
 _DIRECTIONS = 32
+_SHORTEST_SUM, _LONGEST_SUM = 0.25, 3.5  # That can be normalised, against the usual length.
 
 
 class Bundle(Module):
@@ -77,7 +78,7 @@ class Bundle(Module):
         size, reach, scale = total.size_out, self._reach, self.algebra.scale
         budget = self._budget(n_neurons, 100 * size, 2 * size)
         target = {
-            Saturation.SIGN: targets.switch(0.02, 0.25, reach, -1),
+            Saturation.SIGN: targets.switch(0.01, 0.1, reach, -1),
             Saturation.CLIP: targets.ramp(0, 1, reach, -1),
             Saturation.OR: targets.switch(0.25, 0.7, reach),
         }[self._saturation]
@@ -114,6 +115,8 @@ class Bundle(Module):
         )
         connect(total, channels, parts.spreading(size, self._length))
         reciprocal = self._bank("reciprocal", Group(targets.RECIPROCAL, 1, inverting))
+        limits = targets.LONGEST - _LONGEST_SUM, targets.LONGEST - _SHORTEST_SUM
+        self._ranges.append(Range(reciprocal.input, *limits))
         longest = nengo.Node(targets.LONGEST, label="longest")
         nengo.Connection(longest, reciprocal.input, synapse=None)
         measured = parts.measure_length(self, channels, measuring)

@@ -15,7 +15,10 @@ from spikevsa.networks.module import SYNAPSE, Module, connect
 from spikevsa.populations import settings, targets
 from spikevsa.populations.bank import Group
 
-_FEEDBACK = 0.1  # Seconds.
+# Seconds. An input moves the content only if, times this over `Memory.TIME`, it outweighs the
+# integrator's distortion, which is about 0.01.
+_FEEDBACK = 0.2
+_INPUT_LENGTHS = 0.003, 3.0  # Against the usual one.
 
 
 class Memory(Module):
@@ -25,8 +28,8 @@ class Memory(Module):
     ``accumulate`` adds ``input`` to it, once for every `TIME` that passes. With all three at 0 it
     is held, whatever is on ``input``.
 
-    ``length`` is the usual length of what is held; up to twice that is accurate. ``order`` is its
-    tensor order, for TPR.
+    ``length`` is the usual length of what is held; up to twice that is accurate, and inputs down to
+    0.003 of it accumulate. ``order`` is its tensor order, for TPR.
     """
 
     TIME = 0.03
@@ -43,9 +46,9 @@ class Memory(Module):
     ) -> None:
         super().__init__(space, seed, **network)
         size, fixed = self.algebra.signal_size(order), 2 * parts.CLOSERS
-        budget = self._budget(n_neurons, max(100 * size, 400), fixed + 12 * size)
+        budget = self._budget(n_neurons, fixed + max(160 * size, 400), fixed + 12 * size)
         each = (budget - fixed) // size
-        gating = 4 * max(1, each // 11)
+        gating = 4 * (each // 8)  # Half of them: two gates, each with two signs.
         with self:
             self.input, self.output = self._port("input", order), self._port("output", order)
             self.load, self.clear, self.accumulate = (
@@ -60,7 +63,7 @@ class Memory(Module):
                 (self.clear, [0, 1]),
             ]:
                 nengo.Connection(control, opening, transform=np.array([opens]).T, synapse=None)
-            entrance, exit_ = parts.gate(self, opening, size, fixed + gating * size)
+            entrance, exit_ = parts.gate(self, opening, size, fixed + gating * size, _INPUT_LENGTHS)
             state = self._bank("integrator", Group(targets.IDENTITY, size, each - gating))
             spreading = parts.spreading(size, checks.positive(length, "length"))
             connect(self.input, entrance[:size], spreading, synapse=SYNAPSE)

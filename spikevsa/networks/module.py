@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import nengo
 import nengo_spa as spa
+from nengo.builder import Builder, Model
+from nengo.builder.network import build_network
 
 from spikevsa import checks
 from spikevsa.algebras.maps import Chain, Matrix
 from spikevsa.networks.adapter import Space, Symbols
+from spikevsa.networks.timestep import check_time_step
 from spikevsa.populations import settings
-from spikevsa.populations.bank import Bank, Group, link
+from spikevsa.populations.bank import Bank, Group, Range, link
 
 SYNAPSE = 0.005  # Between two layers of neurons inside a module.
 _INTEGRATING = 0.05  # A slower synapse is part of the function, not a way to smooth spikes.
@@ -41,7 +44,7 @@ class _Atomic(type(spa.Network)):  # type: ignore[misc]
         except BaseException:
             del siblings[count:]
             raise
-        module._slow_down(settings.slowness())
+        module._slow_down()
         return module
 
 
@@ -63,6 +66,8 @@ class Module(spa.Network, metaclass=_Atomic):
         super().__init__(seed=seed, **network)
         self.vocab = self._symbols.spa_vocabulary(self.vocabs)
         self.input_ports: tuple[nengo.Node, ...] = ()  # In the order that the twin takes them.
+        self._slowness = settings.slowness()
+        self._ranges: list[Range] = []  # Limits that no bank's target shows.
         self._variant = 0 if seed is None else seed
         seeded = [outer for outer in nengo.Network.context if outer.seed is not None]
         if seed is None and seeded:
@@ -82,8 +87,14 @@ class Module(spa.Network, metaclass=_Atomic):
             return found.args[0]
         return Budget(0, 0)
 
-    def _slow_down(self, factor: float) -> None:
+    def ranges(self) -> list[Range]:
+        """The limits on the module's signals, beyond which some of its neurons saturate."""
+        inner = (part.ranges() for part in self.networks if isinstance(part, Module | Bank))
+        return [*self._ranges, *(each for ranges in inner for each in ranges)]
+
+    def _slow_down(self) -> None:
         """Keep as many spikes within each synapse's time constant as at the usual rates."""
+        factor = self._slowness
         for connection in self.connections if factor > 1 else ():
             if connection.synapse is not None and connection.synapse.tau < _INTEGRATING:
                 connection.synapse = factor * connection.synapse.tau
@@ -108,6 +119,13 @@ class Module(spa.Network, metaclass=_Atomic):
         if n_neurons is None:
             return default
         return checks.count(n_neurons, f"n_neurons for this {type(self).__name__}", least)
+
+
+@Builder.register(Module)
+def _build_module(model: Model, module: Module, **options: Any) -> None:
+    """Only a simulator knows the time step, and all of them come through here."""
+    check_time_step(module, model.dt, module._slowness)
+    build_network(model, module, **options)
 
 
 def connect(pre: Any, post: Any, *stages: Chain | Matrix, synapse: float | None = None) -> None:

@@ -1,6 +1,7 @@
 """Pieces of network that several modules use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import nengo
@@ -16,7 +17,13 @@ from spikevsa.populations.bank import Group
 PER_PRODUCT = 270  # Neurons for one narrow real product; nengo-spa's HRR binding has as many.
 PER_WIDE_PRODUCT = 3 * PER_PRODUCT
 LEAST_PER_PRODUCT = 4
-CLOSERS, _CLOSING, _SHUT = 12, targets.switch(0.4, 0.6, 1.5), 24.0
+CLOSERS = 12
+# A spike with a negative decoder would excite what the closers are there to inhibit.
+_CLOSING = replace(targets.switch(0.4, 0.6, 1.5, width=2), positive=True)
+# A gate opens only when its inhibition has decayed, so that synapse is short. Between the closers'
+# volleys it then sags to a fifth, which still holds back a signal of 20 times the usual length.
+_SHUT, _SHUT_SYNAPSE = 400.0, 0.0005
+_PER_DECADE = 3  # Neurons that keep a gate within about 10% over a tenfold range.
 _USUAL_PEAK = 6.0  # Random atoms stay below this in every channel.
 
 
@@ -101,18 +108,22 @@ def closers(module: Module, opening: nengo.Node) -> nengo.Node:
 
 
 def gate(
-    module: Module, opening: nengo.Node, size: int, n_neurons: int
+    module: Module, opening: nengo.Node, size: int, n_neurons: int, spreads: tuple[float, float]
 ) -> tuple[nengo.Node, nengo.Node]:
     """The input and output of one block of ``size`` channels for each element of ``opening``.
 
-    A block passes channels of about unit variance while its element is 1, and is silent at 0. The
-    neurons that inhibit it are silent while it is open, so they add no noise.
+    A block passes its channels while its element is 1, and is silent at 0. The neurons that
+    inhibit it are silent while it is open, so they add no noise. ``spreads`` are the least and the
+    greatest deviation of the channels. With too few neurons for that range, both move towards 1.
     """
     blocks = opening.size_out
     each = (n_neurons - CLOSERS * blocks) // (2 * blocks * size)
-    halves = module._bank("gates", Group(targets.RECTIFIED, 2 * blocks * size, each))
+    decades = np.log10(spreads[1] / spreads[0])
+    afforded = np.power(spreads, min(1, each / (_PER_DECADE * decades)))
+    halves = module._bank("gates", Group(targets.rectified(*afforded), 2 * blocks * size, each))
     owners = np.repeat(np.arange(blocks), 2 * size)
-    connect(closers(module, opening), halves.input, picking(owners, blocks, -_SHUT), synapse=0.001)
+    closing = closers(module, opening)
+    connect(closing, halves.input, picking(owners, blocks, -_SHUT), synapse=_SHUT_SYNAPSE)
     entrance = nengo.Node(size_in=blocks * size, label="gated input")
     exit_ = nengo.Node(size_in=blocks * size, label="gated output")
     both_signs = picking(

@@ -11,16 +11,18 @@ from spikevsa.algebras.vectors import as_vectors
 from spikevsa.networks.adapter import Space
 from spikevsa.networks.module import Module, connect
 from spikevsa.populations import targets
-from spikevsa.populations.bank import Group
+from spikevsa.populations.bank import Group, Range
 
 _SPACING = 0.15  # Straight lines between powers this close stay within 1% of a unitary base's.
+_OVERSHOOT = 0.03  # An exponent this far out of range gives a unitary base an error of 0.05.
 
 
 class Power(Module):
     """Puts out ``base``, a name or a vector, to the power ``input``, from ``low`` to ``high``.
 
     Each population covers one short stretch of the range, and adds the step that the power takes
-    along it. Outside the range the output stays at the nearer end's.
+    along it. Outside the range the output stays at the nearer end's, which a comparison reports
+    as saturation.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Power(Module):
             # At any one time, all but one of the stretches that are active are on their plateau.
             ramp = targets.switch(0, 1, 2 * side, width=4)
             bank = self._bank("stretches", Group(ramp, 2 * side, budget // (2 * side)))
+            self._ranges.append(Range(self.input, low - _OVERSHOOT, high + _OVERSHOOT))
             offsets = nengo.Node(-signs * middle / step - ranks, label="offsets")
             nengo.Connection(offsets, bank.input, synapse=None)
             nengo.Connection(nengo.Node(near[0], label="middle"), self.output, synapse=None)

@@ -25,6 +25,20 @@ class Group(NamedTuple):
     size: int
 
 
+class Range(NamedTuple):
+    """The values on a node that the neurons behind it can follow. Others saturate them."""
+
+    node: nengo.Node
+    low: float
+    high: float | np.ndarray
+    either_sign: bool | np.ndarray = False  # The limits are then on magnitudes.
+
+    def is_exceeded(self, samples: np.ndarray) -> np.ndarray:
+        """Whether any of the node's elements is outside, for each sample of them."""
+        samples = np.where(self.either_sign, np.abs(samples), samples)
+        return np.asarray(((samples < self.low) | (samples > self.high)).any(axis=-1))
+
+
 class Bank(nengo.Network):
     """Puts out each channel's target function of that channel's input.
 
@@ -39,7 +53,7 @@ class Bank(nengo.Network):
             checks.memory(sum(g.channels for g in groups) * _BYTES_PER_ENSEMBLE, "small ensembles")
         super().__init__(label=label)
         groups = [group for group in groups if group.channels]
-        self._ranges: list[tuple[Group, float]] = []
+        self._designs: list[tuple[Group, Tuning, Any]] = []  # Each with its neuron type.
         channels = sum(group.channels for group in groups)
         with self:
             self.input = nengo.Node(size_in=channels, label="input")
@@ -61,7 +75,7 @@ class Bank(nengo.Network):
         for group in groups:
             target = replace(group.target, mean_rate=group.target.mean_rate * settings.activity())
             tunings.append(design(target, neurons, group.size, variant, peak))
-        self._ranges = [(g, 1 / abs(t.encoders[0])) for g, t in zip(groups, tunings, strict=True)]
+            self._designs.append((group, tunings[-1], neurons))
         populations = [tuning.parts() for tuning in tunings]
         if settings.small_ensembles():
             self._add_small_ensembles(groups, populations)
@@ -104,16 +118,16 @@ class Bank(nengo.Network):
         if rows > first:
             link(decoded, self.output, sparse.csr_matrix((np.ones(rows), (channels, range(rows)))))
 
-    def can_saturate(self) -> bool:
-        """Whether a large input would be a fault, rather than part of the function."""
-        return any(group.target.unbounded for group, _ in self._ranges)
-
-    def saturated(self, inputs: np.ndarray) -> np.ndarray:
-        """Which samples of the channels' inputs lie beyond the neurons' range."""
-        counts = [group.channels for group, _ in self._ranges]
-        limits = [reach if group.target.unbounded else np.inf for group, reach in self._ranges]
-        both_signs = np.repeat([group.target.mirror != 0 for group, _ in self._ranges], counts)
-        return np.where(both_signs, np.abs(inputs), inputs) > np.repeat(limits, counts)
+    def ranges(self) -> tuple[Range, ...]:
+        """The inputs up to which the neurons follow their targets, if any target is unbounded."""
+        if not any(group.target.unbounded for group, *_ in self._designs):
+            return ()
+        ends, mirrored = [], []
+        for group, tuning, neurons in self._designs:
+            target, channels = group.target, group.channels
+            ends += [tuning.reach(target, neurons) if target.unbounded else np.inf] * channels
+            mirrored += [target.mirror != 0] * channels
+        return (Range(self.input, -np.inf, np.array(ends), np.array(mirrored)),)
 
 
 def _ensemble(encoders: np.ndarray, gain: np.ndarray, bias: np.ndarray, label: str) -> Any:

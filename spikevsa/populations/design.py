@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import nengo
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
 from threadpoolctl import ThreadpoolController
 
 from spikevsa.populations.settings import PEAK_RATE
@@ -40,6 +40,13 @@ class Tuning(NamedTuple):
             return [self]
         small, large = (Tuning(*(x[keep] for x in self)) for keep in (is_small, ~is_small))
         return [*small.parts(), large]
+
+    def reach(self, target: Target, neurons: nengo.neurons.NeuronType) -> float:
+        """The input beyond which the output stays more than 5% short of a rising target."""
+        inputs = np.geomspace(0.1, 10, 200) / abs(self.encoders[0])
+        rates = neurons.rates(np.outer(inputs, self.encoders), self.gain, self.bias)
+        keeps_up = rates @ self.decoders > 0.95 * target.function(inputs)
+        return float(inputs[keeps_up].max(initial=inputs[0]))
 
 
 def spike_variance(rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +118,8 @@ class _Shape:
         spacing, steepness = np.exp(parameters.reshape(2, -1) @ basis.T)
         ideal = np.interp(ranks * self.density[-1], self.density, self.edges)
         gaps = spacing * np.diff(ideal, prepend=0)
-        return np.cumsum(gaps), steepness / self.target.width, gaps, basis
+        widths = self.target.width + self.target.widening * ideal
+        return np.cumsum(gaps), steepness / widths, gaps, basis
 
     def _measure(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Log error with the best decoders, the shares used of both rate limits, and gradients."""
@@ -159,7 +167,11 @@ def _fit(
     weighted = rates.T * loss
     gram = weighted @ rates
     gram[np.diag_indices_from(gram)] += noise + 1e-12 * gram.max() + 1e-30
-    decoders = np.linalg.solve(gram, weighted @ wanted)
+    if target.positive:
+        root = np.linalg.cholesky(gram)
+        decoders = nnls(root.T, np.linalg.solve(root, weighted @ wanted))[0]
+    else:
+        decoders = np.linalg.solve(gram, weighted @ wanted)
     return decoders, rates @ decoders - wanted
 
 

@@ -25,10 +25,12 @@ class Target:
     ``loss`` weights the squared error. Two limits hold on average over the neurons and the
     ``usual`` inputs: ``mean_rate``, in Hz, by default about a quarter of what Nengo's own neurons
     average, and ``time_above_peak``, the share of the time spent faster than the peak rate.
-    ``width`` is a first guess at the input that takes a neuron from threshold to its peak rate.
+    ``width`` is a first guess at the input that takes a neuron from threshold to its peak rate,
+    and ``widening`` is what each unit of the neuron's threshold adds to that guess.
     With ``any_offset`` a constant error costs nothing, because the user subtracts two populations.
     ``gain_spread`` is the range of the logarithm of the gains, around their design. An
-    ``unbounded`` function goes on rising where its neurons no longer can.
+    ``unbounded`` function goes on rising where its neurons no longer can. With ``positive``, no
+    decoder is negative.
     """
 
     function: Callable[[np.ndarray], np.ndarray]
@@ -41,6 +43,8 @@ class Target:
     any_offset: bool = False
     gain_spread: float = 0.15
     unbounded: bool = False
+    widening: float = 0.0
+    positive: bool = False
 
     def sample(self, cells: int) -> tuple[np.ndarray, ...]:
         """Cell edges, finer near zero; then each cell's centre, value, loss and usual share."""
@@ -119,6 +123,15 @@ def square(bipolar: bool = False, reach: float = 0, span: Span = NARROW) -> Targ
     )
 
 
+def rectified(weakest: float, strongest: float) -> Target:
+    """x, from 0 up, with the same relative error for Gaussians of any spread between these two.
+
+    Each neuron covers a few times its own threshold and then saturates, so no rate is limited.
+    """
+    loss = tuple(Bump(spread**-2, spread) for spread in np.geomspace(weakest, strongest, 7))
+    return Target(_identity, 0, loss, _UNIT, weakest, np.inf, np.inf, unbounded=True, widening=4)
+
+
 def _scales(power: int) -> tuple[Bump, ...]:
     """Equal weight on the relative error of x**power, for Gaussians of spread 1/4 to 4."""
     return tuple(Bump(s ** (-2 * power), s) for s in (0.25, 0.5, 1, 2, 4))
@@ -133,6 +146,10 @@ def _reciprocal(x: np.ndarray) -> np.ndarray:
     return np.minimum(x / 0.4**2, 1 / np.maximum(x, 0.4))
 
 
+def _octave(x: np.ndarray) -> np.ndarray:
+    return 1 / (2 - np.minimum(x, 1)) - 1 / 2
+
+
 def _identity(x: np.ndarray) -> np.ndarray:
     return x
 
@@ -144,10 +161,14 @@ _RANGE, LONGEST = np.geomspace(0.23, 4.3, 13), 6.0  # Lengths of vectors, agains
 IDENTITY = Target(
     _identity, -1, (Bump(1, 1), Bump(0.1, 0.3), Bump(0.02, 3)), _UNIT, mean_rate=50, unbounded=True
 )
-RECTIFIED = replace(IDENTITY, mirror=0, mean_rate=100, time_above_peak=0.02)
 # 1 / x for elements near +-1. It returns to zero at zero.
+INVERTIBLE = 0.4, 2.0  # Where it is within about 10%.
 INVERSE = Target(
     _reciprocal, -1, (Bump(1, 0.12, 1), Bump(0.1, 0.35, 1)), _ABOUT_ONE, 0.5, np.inf, np.inf
+)
+# 1 / y - 1 / 2 for y from 2 down to 1, and level below, of the input 2 - y.
+OCTAVE = Target(
+    _octave, 0, (Bump(1, 0.5, 0.5), Bump(1, 0.3, 1.7)), _ABOUT_ONE, 1, np.inf, np.inf, gain_spread=1
 )
 # One element's part in the squared length of a vector, and the length from their mean.
 ENERGY = Target(np.square, 1, _scales(2), _UNIT)

@@ -50,3 +50,19 @@ def test_load_accumulate_and_clear_follow_the_twin():
     np.testing.assert_allclose(exact[[1, 4, 6]], [b, b + c, 0 * a], atol=0.01)
     assert error(held[1], b) < 0.1 and error(held[4], b + c) < 0.15
     assert np.linalg.norm(held[6]) < 0.05
+
+
+@pytest.mark.parametrize("name", ["hrr", "map-i"])
+@pytest.mark.parametrize(("strength", "seconds", "limit"), [(0.01, 3, 0.15), (0.003, 10, 0.3)])
+def test_weak_input_accumulates(name, strength, seconds, limit):
+    alg = sv.algebra(name, 32)
+    a = alg.to_signal(alg.random(seed=0))
+    held, _ = run(alg, [(seconds, strength * a, "accumulate")])
+    assert error(held[0], a) < limit  # Each adds up to strength * seconds / TIME = 1 times a.
+
+
+def test_it_holds_for_minutes_against_a_long_distractor():
+    alg = sv.algebra("hrr", 8)
+    a, b = alg.random(2, seed=0)
+    held, _ = run(alg, [(0.2, a, "load"), (120, 10 * b, None)])
+    assert error(held[1], a) < 0.1
