@@ -1,5 +1,6 @@
 """Packs a plan for the CPU kernels, and shares its stages out between threads."""
 
+import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
@@ -8,10 +9,12 @@ import numba
 import numpy as np
 
 from spikevsa.backend import fusion, kernels
-from spikevsa.backend.engine import Engine, aligned, feed_tables
-from spikevsa.backend.linear import DenseMap
+from spikevsa.backend.control import Feed, feed_tables
+from spikevsa.backend.engine import Engine, check_main_memory
+from spikevsa.backend.lanes import WIDTH
+from spikevsa.backend.linear import DenseMap, Grain
 from spikevsa.backend.pace import Pace
-from spikevsa.backend.plan import Feed, Plan
+from spikevsa.backend.plan import Plan
 
 # Rough costs in nanoseconds. They decide only how work is split.
 _TERM, _ROW, _POPULATION, _NEURON, _WEIGHT = 0.5, 0.7, 8.0, 0.2, 0.05
@@ -23,7 +26,10 @@ _TASKS_PER_THREAD = 3
 class CpuEngine(Engine):
     """Runs a plan in compiled code on up to ``threads`` threads."""
 
+    GRAIN = Grain(widest_fused=math.inf, least_dense=256)
+
     def __init__(self, plan: Plan, trials: int, threads: int | None) -> None:
+        check_main_memory(trials, plan.initial.nbytes + 2 * plan.n_states * plan.dtype.itemsize)
         dense = [dense for stage in plan.stages for dense in stage.dense]
         tiles, tile_weights = _tile(dense, plan.dtype)
         work = _work(plan, tiles)
@@ -40,7 +46,8 @@ class CpuEngine(Engine):
             tasks += new
 
         steps_per_call = int(_BETWEEN_RETURNS / (sum(totals) + 1e4))
-        super().__init__(plan, trials, steps_per_call, counters=len(tasks) * kernels.LINE)
+        super().__init__(plan, trials, steps_per_call, kernels.CLAIMS + len(tasks) * kernels.LINE)
+        self._state = aligned((trials, 2, plan.n_states), plan.dtype)
         weights = aligned(plan.weights.shape, plan.dtype)
         weights[:] = plan.weights
         groups = threads, -(-trials // kernels.GROUP) if dense else 0
@@ -56,7 +63,7 @@ class CpuEngine(Engine):
             plan.populations,
             weights,
             plan.constants,
-            self.state,
+            self._state,
             tiles,
             tile_weights,
             aligned((threads, fusion.LARGEST), plan.dtype),
@@ -91,9 +98,31 @@ class CpuEngine(Engine):
         table, times, values = feed_tables(feeds)
         self._program = self._program._replace(feeds=table, feed_times=times, feed_values=values)
 
+    def restore(self, addresses: slice) -> None:
+        self.arena[:, addresses] = self.plan.initial[addresses]
+
+    def lend(self, addresses: slice) -> None:
+        """The kernels work on `arena` itself."""
+
+    def read_state(self, index: tuple) -> np.ndarray:
+        return self._state[index].copy()
+
+    def write_state(self, index: tuple | slice, values: np.ndarray) -> None:
+        self._state[index] = values
+
+    def fetch_record(self, steps: int) -> None:
+        """The kernels write to `record` itself."""
+
     def close(self) -> None:
-        """Let the helper threads go."""
         self._pool.shutdown(wait=False)
+
+
+def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no SIMD load straddles two."""
+    size = int(np.prod(shape))
+    padded = np.zeros(size + WIDTH, dtype)
+    start = -padded.ctypes.data % 64 // padded.itemsize
+    return padded[start : start + size].reshape(shape)
 
 
 Part = tuple[int, int, np.ndarray]  # A kind of task, its first item, and each item's cost.

@@ -1,40 +1,36 @@
-"""A plan's state, and how compiled stages and Python operators take turns on it."""
+"""What a simulator asks of a device, and how compiled stages and Python operators take turns."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 import numpy as np
 import psutil
 
-from spikevsa.backend.kernels import CLAIMS, DONE, NOT_FINITE, RECORDED, STOP, WAITING
-from spikevsa.backend.lanes import WIDTH
-from spikevsa.backend.linear import join
-from spikevsa.backend.plan import Feed, Plan
+from spikevsa.backend.control import DONE, N_COUNTERS, NOT_FINITE, START, STOP, WAITING, Feed
+from spikevsa.backend.linear import Grain, join
+from spikevsa.backend.plan import Plan
 
 _RECORD_VALUES = 1 << 21  # Probe values buffered between returns to the simulator.
+_BYTES_PER_TRIAL = 4096  # Of Python objects.
 
 
-def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line, so that no SIMD load straddles two."""
-    size = int(np.prod(shape))
-    padded = np.zeros(size + WIDTH, dtype)
-    start = -padded.ctypes.data % 64 // padded.itemsize
-    return padded[start : start + size].reshape(shape)
+class Engine(ABC):
+    """Runs a plan for a number of trials.
 
+    ``arena`` is (trials, addresses). It is in main memory, and up to date wherever `lend` has been
+    called. ``record`` is (steps, trials, probed), and up to date after `fetch_record`.
+    """
 
-class Engine:
-    """Runs a plan for a number of trials. Subclasses supply `resume` and `feed`."""
+    GRAIN: ClassVar[Grain]  # How the plan should treat dense maps.
 
-    def __init__(self, plan: Plan, trials: int, steps_per_call: int, counters: int = 0) -> None:
-        needed = trials * (plan.initial.nbytes + 2 * plan.n_states * plan.dtype.itemsize + 4096)
-        if trials > 1 and needed > (free := psutil.virtual_memory().available):
-            raise MemoryError(
-                f"{trials:,} trials need {needed / 1e9:,.1f} GB; {free / 1e9:,.1f} GB is free"
-            )
+    def __init__(
+        self, plan: Plan, trials: int, steps_per_call: int, counters: int = N_COUNTERS
+    ) -> None:
         self.plan = plan
-        self.control = np.zeros(CLAIMS + counters, np.int64)
-        self.arena = np.tile(plan.initial, (trials, 1))
-        self.state = aligned((trials, 2, plan.n_states), plan.dtype)
+        self.control = np.zeros(counters, np.int64)
+        self.arena = np.zeros((trials, len(plan.initial)))
         self.probed = join(plan.probes.values()).astype(np.uintp)
         room = _RECORD_VALUES // (trials * len(self.probed) + 1)
         self.record = np.empty((max(1, min(room, steps_per_call)), trials, len(self.probed)))
@@ -46,13 +42,15 @@ class Engine:
         self._counters = memoryview(self.control)  # type: ignore[arg-type]  # Faster to index.
 
     def restart(self) -> None:
-        """Go back to step 0."""
-        self.control[: NOT_FINITE + 1] = self._next_function = 0
+        """Go back to step 0, and to the initial values."""
+        self.control[:N_COUNTERS] = self._next_function = 0
+        self.restore(slice(0, len(self.plan.initial)))
+        self.write_state(np.s_[:], self.plan.initial_state())
 
     def advance(self, steps: int) -> None:
         """Run up to ``len(record)`` steps. After an exception, the next call finishes the step."""
         counters = self._counters
-        counters[RECORDED], counters[STOP] = 0, counters[DONE] + steps
+        counters[START], counters[STOP] = counters[DONE], counters[DONE] + steps
         while waiting := self.resume():
             functions = self.python[waiting - 1]
             while self._next_function < len(functions):
@@ -77,24 +75,45 @@ class Engine:
         finally:
             self.feed(self.plan.feeds)
             for feed in feeds:
-                addresses = slice(feed.address, feed.address + feed.values.shape[-1])
-                self.arena[:, addresses] = self.plan.initial[addresses]
+                self.restore(slice(feed.address, feed.address + feed.values.shape[-1]))
 
+    @abstractmethod
     def resume(self) -> int:
         """Run compiled stages until STOP or until Python is due, and return WAITING."""
-        raise NotImplementedError
 
+    @abstractmethod
     def feed(self, feeds: list[Feed]) -> None:
         """Set the known inputs."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def restore(self, addresses: slice) -> None:
+        """Give part of the arena its initial values, in every trial."""
+
+    @abstractmethod
+    def lend(self, addresses: slice) -> None:
+        """From now on, let Python read and write this part of `arena` between stages."""
+
+    @abstractmethod
+    def read_state(self, index: tuple) -> np.ndarray:
+        """Part of the neurons' state, which is (trials, voltage or hold, padded neurons)."""
+
+    @abstractmethod
+    def write_state(self, index: tuple | slice, values: np.ndarray) -> None:
+        """Set part of the neurons' state."""
+
+    @abstractmethod
+    def fetch_record(self, steps: int) -> None:
+        """Bring the first rows of `record` up to date."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release threads or device memory."""
 
 
-def feed_tables(feeds: list[Feed]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The ``feeds``, ``feed_times`` and ``feed_values`` of a program."""
-    table, offset = np.zeros((len(feeds), 5), np.int64), 0
-    for row, feed in zip(table, feeds, strict=True):
-        items, trials, size = feed.values.shape
-        row[:] = feed.address, size, offset, items, trials
-        offset += feed.values.size
-    times = np.array([(feed.start, feed.duration) for feed in feeds], float).reshape(-1, 2)
-    return table, times, np.concatenate([np.zeros(0), *(feed.values.ravel() for feed in feeds)])
+def check_main_memory(trials: int, bytes_per_trial: int) -> None:
+    """Refuse a batch that would not fit."""
+    needed = trials * (bytes_per_trial + _BYTES_PER_TRIAL)
+    if trials > 1 and needed > (free := psutil.virtual_memory().available):
+        raise MemoryError(
+            f"{trials:,} trials need {needed / 1e9:,.1f} GB; {free / 1e9:,.1f} GB is free"
+        )

@@ -48,10 +48,29 @@ class Group:
     reads: list[np.ndarray] = field(default_factory=list)
     writes: list[np.ndarray] = field(default_factory=list)
 
-    def positions(self) -> np.ndarray:
-        """Where each of the operator's neurons lies in the padded state."""
-        sizes = self.table[:, SIZE]
-        shifts = self.table[:, STATE] - (np.cumsum(sizes) - sizes)
+    def place(self, name: str) -> tuple[int, slice]:
+        """Where one of Nengo's state variables lies in a trial's (voltage or hold, neurons)."""
+        first, last = self.table[0], self.table[-1]
+        return int(name != "voltage"), slice(first[STATE], last[STATE] + last[SIZE])
+
+    def pack(self, name: str, values: np.ndarray) -> np.ndarray:
+        """A state variable as the kernels hold it: padded, and as `equations` describes."""
+        positions = self._positions()
+        packed = np.zeros(positions[-1] + 1)
+        if name != "voltage":
+            values = np.exp(np.maximum(values, 0) / self.op.neurons.tau_rc)
+        packed[positions] = values
+        return packed
+
+    def unpack(self, name: str, packed: np.ndarray) -> np.ndarray:
+        """Undo `pack`."""
+        values = packed[self._positions()].astype(float)
+        return values if name == "voltage" else self.op.neurons.tau_rc * np.log(values.clip(1))
+
+    def _positions(self) -> np.ndarray:
+        """Where each of the operator's neurons lies in its `place`."""
+        sizes, starts = self.table[:, SIZE], self.table[:, STATE] - self.table[0, STATE]
+        shifts = starts - (np.cumsum(sizes) - sizes)
         return np.arange(sizes.sum()) + np.repeat(shifts, sizes)
 
 
@@ -116,7 +135,8 @@ class Fusion:
             feeders = usage.writers(op.X)
             if len(feeders) == 1 and _is_zeroing(feeders[0]) and usage.is_affine(op.X):
                 return [], [op]
-            wiring = _wiring(op.X, as_csr(op.A) if op.A.sparse else op.A.initial_value)
+            matrix = as_csr(op.A) if op.A.sparse else op.A.initial_value
+            wiring = _wiring(op.X, matrix, self._terms.grain.widest_fused)
             return None if wiring is None else ([wiring], [op])
         if type(op) is Copy and not (op.src_slice is op.dst_slice is None):
             return None
@@ -144,7 +164,7 @@ class Fusion:
             is_map = type(op) in (DotInc, SparseDotInc) and op.X is spikes
             if is_map and op not in self.absorbed and self._usage.is_affine(op.Y):
                 matrix = as_csr(op.A).T.tocsr() if op.A.sparse else op.A.initial_value.T
-                if (wiring := _wiring(op.Y, matrix)) is not None:
+                if (wiring := _wiring(op.Y, matrix, self._terms.grain.widest_fused)) is not None:
                     decoders.append((op, wiring))
                     self.absorbed.add(op)
         return decoders
@@ -219,12 +239,12 @@ def _is_zeroing(op: Operator) -> bool:
     return type(op) is Reset and op.value == 0
 
 
-def _wiring(signal: Signal, matrix: Any) -> _Wiring | None:
-    """Describe a (neurons, elements) matrix, unless it is sparse with no runs of one pattern."""
+def _wiring(signal: Signal, matrix: Any, widest: float) -> _Wiring | None:
+    """Describe a (neurons, elements) matrix, unless it is too wide or sparse without runs."""
     if isinstance(matrix, np.ndarray):
-        return _Wiring(signal, matrix.T)
+        return _Wiring(signal, matrix.T) if matrix.shape[1] <= widest else None
     n, counts = matrix.shape[0], np.diff(matrix.indptr)
-    if counts[0] == 0 or (counts != counts[0]).any():
+    if not 0 < counts[0] <= widest or (counts != counts[0]).any():
         return None
     elements = matrix.indices.reshape(n, -1).T
     cuts = np.flatnonzero((elements[:, 1:] != elements[:, :-1]).any(axis=0)) + 1

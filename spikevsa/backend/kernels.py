@@ -12,6 +12,18 @@ import numpy as np
 from numba import uintp
 
 from spikevsa.backend import equations
+from spikevsa.backend.control import (
+    DONE,
+    FEED_ADDRESS,
+    FEED_SIZE,
+    NOT_FINITE,
+    STAGE,
+    START,
+    STEP,
+    STOP,
+    WAITING,
+    feed_offset,
+)
 from spikevsa.backend.fusion import (
     CURRENT,
     INPUT,
@@ -44,9 +56,7 @@ TILE_COLUMNS = 1024  # Columns of a tile that stay in cache while every trial us
 GROUP = 4  # Trials of a batch that share each load of a dense matrix's weights.
 LINE = 16  # int64s between counters that different threads write.
 
-# Entries of ``Program.control``. STEP counts steps begun, and DONE steps finished. WAITING is one
-# more than the stage whose Python operators are due.
-STEP, DONE, STOP, STAGE, WAITING, RECORDED, NOT_FINITE = range(7)
+# Entries of ``Program.control`` after those of `control`, by which threads share the work.
 TICKET, FINISHED, RUNNING = range(LINE, 4 * LINE, LINE)
 ALONE, CLAIMS = RUNNING + 1, 4 * LINE
 _PATIENCE = 1_000_000  # Idle polls, well under a millisecond, after which a helper leaves.
@@ -72,8 +82,8 @@ class Program(NamedTuple):
     scratch: np.ndarray  # (threads, largest population)
     columns: np.ndarray  # (threads, groups, a count and then offsets into a tile)
     packed: np.ndarray  # (threads, groups, columns, trials in a group)
-    feeds: np.ndarray  # (address, size, offset, items, trials)
-    feed_times: np.ndarray  # (start, duration)
+    feeds: np.ndarray  # These three are from `feed_tables`.
+    feed_times: np.ndarray
     feed_values: np.ndarray
     probed: np.ndarray
     record: np.ndarray  # (steps, trials, probed)
@@ -85,6 +95,7 @@ class Program(NamedTuple):
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _kernel = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 _step_neurons = numba.njit(inline="always")(equations.step_neurons)
+_feed_offset = _kernel(feed_offset)
 
 
 @_kernel
@@ -318,18 +329,10 @@ def _begin_step(p: Program) -> None:
         x = p.arena[trial]
         x[p.time] = time
         for index in range(len(p.feeds)):
-            address, size = p.feeds[index, 0], p.feeds[index, 1]
+            address, size = p.feeds[index, FEED_ADDRESS], p.feeds[index, FEED_SIZE]
             at = _feed_offset(p.feeds, p.feed_times, index, time - p.dt, trial)
             for i in range(uintp(size)):
                 x[uintp(address) + i] = p.feed_values[uintp(at) + i]
-
-
-@_kernel
-def _feed_offset(feeds: Any, times: Any, index: int, elapsed: float, trial: int) -> int:
-    """Where a feed's present values start. The rounding is that of ``PresentInput``."""
-    size, offset, items, trials = feeds[index, 1], feeds[index, 2], feeds[index, 3], feeds[index, 4]
-    item = int((elapsed - times[index, 0]) / times[index, 1] + 1e-7) % items
-    return offset + (item * trials + trial % trials) * size
 
 
 @cached(nogil=True, **_OPTIONS)
@@ -373,10 +376,9 @@ def run(p: Program, thread: int) -> int:
             break
         else:
             for trial in range(len(p.arena)):
-                x, record = p.arena[trial], p.record[control[RECORDED], trial]
+                x, record = p.arena[trial], p.record[control[DONE] - control[START], trial]
                 for i in range(uintp(len(p.probed))):
                     record[i] = x[p.probed[i]]
-            control[RECORDED] += 1
             control[DONE] += 1
     atomic_swap(control, RUNNING, 0)
     return control[WAITING]

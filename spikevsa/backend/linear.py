@@ -5,7 +5,7 @@ passthrough signals that make up most of a Nengo model.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import nengo
 import numpy as np
@@ -17,6 +17,13 @@ from scipy import sparse
 from spikevsa.backend.graph import Arena, are_vectors
 
 FILTERS = (nengo.Lowpass, nengo.Alpha, nengo.LinearFilter)
+
+
+class Grain(NamedTuple):
+    """How a device likes its dense maps. The results are the same, up to rounding."""
+
+    widest_fused: float  # Weights for each neuron, in a map that is fused with the neurons.
+    least_dense: int  # Weights in a map that gets a kernel of its own, rather than sparse rows.
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,8 @@ def as_csr(signal: Signal) -> sparse.csr_matrix:
 class Terms:
     """Collects ``arena[target] += weight * arena[source]`` terms."""
 
-    def __init__(self, arena: Arena, dt: float) -> None:
-        self.arena, self.dt = arena, dt
+    def __init__(self, arena: Arena, dt: float, grain: Grain) -> None:
+        self.arena, self.dt, self.grain = arena, dt, grain
         self.dense: list[DenseMap] = []
         self.results: list[np.ndarray] = []  # Every address that a row computes.
         self.slots: list[np.ndarray] = []  # Those of them that a kernel reads in place.
@@ -103,7 +110,7 @@ class Terms:
 
     def _add_matrix(self, matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> None:
         filled = np.count_nonzero(matrix)
-        if min(matrix.shape) >= 8 and filled >= max(256, matrix.size // 16):
+        if min(matrix.shape) >= 8 and filled >= max(self.grain.least_dense, matrix.size // 16):
             products = self.arena.allocate(len(targets))
             self.dense.append(DenseMap(matrix, self.gather(sources)[0], products[0]))
             self.add(targets, products)

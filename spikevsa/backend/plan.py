@@ -19,8 +19,9 @@ from nengo.utils.simulator import operator_dependency_graph
 from scipy import sparse
 
 from spikevsa.backend import fusion
+from spikevsa.backend.control import Feed
 from spikevsa.backend.graph import Arena, Usage, are_vectors
-from spikevsa.backend.linear import DenseMap, Terms, inline, is_filter, join
+from spikevsa.backend.linear import DenseMap, Grain, Terms, inline, is_filter, join
 from spikevsa.backend.schedule import PHASE, CycleError, Schedule
 
 
@@ -34,16 +35,6 @@ class Stage:
     python: list[Operator] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Feed:
-    """Known input: ``values`` (items, trials or 1, size) shown in turn, from time ``start``."""
-
-    address: int
-    values: np.ndarray
-    duration: float
-    start: float = 0.0
-
-
 class Plan:
     """One step of a model, as stages over one arena of signals.
 
@@ -51,14 +42,16 @@ class Plan:
     operator to Python, in Nengo's order.
     """
 
-    def __init__(self, model: Model, dtype: Any, fuse: bool, compile_ops: bool = True) -> None:
+    def __init__(
+        self, model: Model, dtype: Any, grain: Grain, fuse: bool, compile_ops: bool
+    ) -> None:
         self.dt, self.dtype = model.dt, np.dtype(dtype)
         self.arena = arena = Arena()
         self.feeds: list[Feed] = []
         self.python: list[Operator] = []
         self.time = int(arena[model.time][0] if compile_ops else arena.allocate(1)[0])
 
-        usage, terms = Usage(model.operators), Terms(arena, model.dt)
+        usage, terms = Usage(model.operators), Terms(arena, model.dt, grain)
         candidates = model.operators if compile_ops else []
         neurons = [op for op in candidates if fusion.is_neurons(op, usage, model.dt)]
         fused = fusion.Fusion(neurons, usage, terms, dtype, fuse)
@@ -181,6 +174,15 @@ class Plan:
             self.removed[span] = np.repeat(unread, sizes)
             starts[unread] = -1
 
+    def initial_state(self) -> np.ndarray:
+        """The neurons' state before the first step: (voltage or hold, padded neurons)."""
+        state = np.zeros((2, self.n_states), self.dtype)
+        for group in self.groups:
+            for name, signal in group.op.state.items():
+                if signal.initial_value.any():  # A hold of 0, like one of 1, is "not refractory".
+                    state[group.place(name)] = group.pack(name, signal.initial_value)
+        return state
+
     def resident(self, signals: list[Signal]) -> list[np.ndarray]:
         """The addresses of those signals' bases that live in the arena."""
         bases = dict.fromkeys(signal.base for signal in signals)
@@ -192,12 +194,12 @@ class Plan:
         return mask
 
 
-def make_plan(model: Model, dtype: Any, fuse: bool) -> Plan:
+def make_plan(model: Model, dtype: Any, grain: Grain, fuse: bool) -> Plan:
     """Plan a model. One that the compiler cannot order gets Nengo's order, or Nengo's error."""
     try:
-        return Plan(model, dtype, fuse, compile_ops=are_vectors(model.time))
+        return Plan(model, dtype, grain, fuse, compile_ops=are_vectors(model.time))
     except CycleError:
-        return Plan(model, dtype, fuse, compile_ops=False)
+        return Plan(model, dtype, grain, fuse, compile_ops=False)
 
 
 def step_order(model: Model) -> list[Operator]:

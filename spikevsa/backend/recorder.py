@@ -6,8 +6,8 @@ import numpy as np
 from nengo import Probe
 from nengo.builder import Model
 
+from spikevsa.backend.control import DONE
 from spikevsa.backend.engine import Engine
-from spikevsa.backend.kernels import DONE
 from spikevsa.backend.signals import Signals
 
 
@@ -44,6 +44,7 @@ class Recorder:
         They go after the `lengths` from that time, so collecting twice does no harm.
         """
         count = self._engine.control.item(DONE) - step
+        self._engine.fetch_record(count)
         for probe, period, columns in self._buffered:
             if period == 1 and count == 1:
                 samples = [columns[0].copy()]

@@ -5,9 +5,8 @@ from nengo.builder import Model, Signal
 from nengo.builder.signal import SignalDict
 from nengo.exceptions import SignalError
 
+from spikevsa.backend.control import STEP
 from spikevsa.backend.engine import Engine
-from spikevsa.backend.fusion import Group
-from spikevsa.backend.kernels import STEP
 
 
 class Signals(SignalDict):
@@ -42,7 +41,9 @@ class Signals(SignalDict):
             self._lent.append(base)
             self._unpack(base)
         elif start is not None and not plan.removed[start : start + base.size].any():
-            view = self._engine.arena[self._trial, start : start + base.size].reshape(base.shape)
+            addresses = slice(start, start + base.size)
+            self._engine.lend(addresses)
+            view = self._engine.arena[self._trial, addresses].reshape(base.shape)
             view.setflags(write=not base.readonly)
             dict.__setitem__(self, base, view)
         elif start is None and base not in plan.fused:
@@ -58,33 +59,23 @@ class Signals(SignalDict):
         return {signal: value for signal, value in self.items() if not signal.readonly}
 
     def restart(self) -> None:
-        """Return to the initial values."""
-        self._engine.arena[self._trial] = self._engine.plan.initial
-        self._engine.state[self._trial] = 0
+        """Give the signals that were handed out their initial values."""
         for signal in self:
             self.reset(signal)
-        for signal, (group, name) in self._states.items():
-            self._write(group, name, signal.initial_value)
 
     def pack(self) -> None:
         """Copy the neuron states that were handed out into the engine."""
         for signal in self._lent:
-            self._write(*self._states[signal], self[signal])
+            group, name = self._states[signal]
+            index = (self._trial, *group.place(name))
+            self._engine.write_state(index, group.pack(name, self[signal]))
 
     def unpack(self) -> None:
         """Refresh the neuron states that were handed out."""
         for signal in self._lent:
             self._unpack(signal)
 
-    def _write(self, group: Group, name: str, values: np.ndarray) -> None:
-        voltage, hold = self._engine.state[self._trial]
-        if name == "voltage":
-            voltage[group.positions()] = values
-        elif values.any() or self._lent:  # A zeroed hold already means "not refractory".
-            hold[group.positions()] = np.exp(np.maximum(values, 0) / group.op.neurons.tau_rc)
-
     def _unpack(self, signal: Signal) -> None:
         group, name = self._states[signal]
-        voltage, hold = self._engine.state[self._trial][:, group.positions()].astype(float)
-        is_voltage = name == "voltage"
-        self[signal] = voltage if is_voltage else group.op.neurons.tau_rc * np.log(hold.clip(1))
+        index = (self._trial, *group.place(name))
+        self[signal] = group.unpack(name, self._engine.read_state(index))

@@ -17,10 +17,10 @@ from nengo.utils.progress import Progress, to_progressbar
 from nengo.utils.simulator import operator_dependency_graph
 
 from spikevsa.backend.builder import build, needs_cache
+from spikevsa.backend.control import DONE, STEP, Feed
 from spikevsa.backend.cpu import CpuEngine
 from spikevsa.backend.fallbacks import make_steps, may_draw_seeds, trial_rng
-from spikevsa.backend.kernels import DONE, STEP
-from spikevsa.backend.plan import Feed, is_constant, make_plan, step_order
+from spikevsa.backend.plan import is_constant, make_plan, step_order
 from spikevsa.backend.recorder import Recorder
 from spikevsa.backend.signals import Signals
 
@@ -72,7 +72,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self.model = model
         if network is not None:
             build(model, network, _Progress(progress_bar, "Building", "Build"), has_cache)
-        self._plan = make_plan(model, dtype, fuse=optimize)
+        self._plan = make_plan(model, dtype, CpuEngine.GRAIN, fuse=optimize)
         self._engine = CpuEngine(self._plan, trials or 1, threads)
         self._engine.feed(self._plan.feeds)
         self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
