@@ -29,7 +29,7 @@ class CpuEngine(Engine):
     GRAIN = Grain(widest_fused=math.inf, least_dense=256)
 
     def __init__(self, plan: Plan, trials: int, threads: int | None) -> None:
-        check_main_memory(trials, plan.initial.nbytes + 2 * plan.n_states * plan.dtype.itemsize)
+        check_main_memory(trials, plan.initial.nbytes + plan.state_bytes)
         dense = [dense for stage in plan.stages for dense in stage.dense]
         tiles, tile_weights = _tile(dense, plan.dtype)
         work = _work(plan, tiles)

@@ -75,6 +75,7 @@ class Plan:
                 arena[signals["out"]]
         self.initial = arena.initial_values()
         self.n_states = fused.n_states
+        self.state_bytes = 2 * self.n_states * self.dtype.itemsize  # In one trial.
         self.weights = np.concatenate([np.zeros(0, dtype), *fused.weights])
         self.constants = np.array(fused.constants).reshape(-1, 4)
         self._arrange(usage, terms, fuse, compile_ops)

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-import spikevsa as sv
-
 NEURONS = [
     nengo.LIF(),
     nengo.LIF(tau_rc=0.05, tau_ref=0.0005, min_voltage=-1, amplitude=0.3),
@@ -109,43 +107,43 @@ def random_model(seed, neurons=NEURONS):
     return model
 
 
-def both(model, steps, **options):
+def both(simulator, model, steps, **options):
     with nengo.Simulator(model, optimize=False, progress_bar=False) as reference:
         reference.run_steps(steps)
-    with sv.Simulator(model, progress_bar=False, **options) as sim:
+    with simulator(model, progress_bar=False, **options) as sim:
         sim.step()
         sim.run_steps(steps - 1)
     return [(sim.data[probe], reference.data[probe]) for probe in model.all_probes]
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_short_runs_match_spike_for_spike(seed):
+def test_short_runs_match_spike_for_spike(Simulator, seed):
     options = {"dtype": "float64", "optimize": seed % 5 > 0}
-    for ours, theirs in both(random_model(seed), 60, **options):
+    for ours, theirs in both(Simulator, random_model(seed), 60, **options):
         np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(40, 50))
-def test_single_precision_steps_are_tight(seed):
-    for ours, theirs in both(random_model(seed), 3):
+def test_single_precision_steps_are_tight(Simulator, seed):
+    for ours, theirs in both(Simulator, random_model(seed), 3):
         np.testing.assert_allclose(ours, theirs, atol=1e-4 * (1 + np.abs(theirs).max(initial=0)))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_long_single_precision_runs_match_statistically(seed):
+def test_long_single_precision_runs_match_statistically(Simulator, seed):
     with nengo.Network(seed=seed) as model:
         ensemble = nengo.Ensemble(400, 2)
         nengo.Connection(nengo.Node(nengo.processes.WhiteSignal(3, 5), size_out=2), ensemble)
         nengo.Connection(ensemble, ensemble, transform=0.5, synapse=0.05)
         nengo.Probe(ensemble.neurons)
         nengo.Probe(ensemble, synapse=0.02)
-    spikes, decoded = both(model, 3000)
+    spikes, decoded = both(Simulator, model, 3000)
     assert np.abs(spikes[0].mean(axis=0) - spikes[1].mean(axis=0)).max() < 1  # Hz
     assert np.std(decoded[0] - decoded[1]) < 0.01 * np.std(decoded[1]) + 0.005
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
-def test_large_stages_match_on_any_number_of_threads(threads):
+def test_large_stages_match_on_any_number_of_threads(Simulator, threads):
     rng = np.random.default_rng(0)
     with nengo.Network(seed=0) as model:
         source = nengo.Node(rng.normal(size=1500))
@@ -155,5 +153,23 @@ def test_large_stages_match_on_any_number_of_threads(threads):
         nengo.Connection(array.output, wide.neurons, transform=rng.normal(0, 0.1, (2500, 100)))
         nengo.Probe(array.output)
         nengo.Probe(wide.neurons)
-    for ours, theirs in both(model, 50, dtype="float64", threads=threads):
+    for ours, theirs in both(Simulator, model, 50, dtype="float64", threads=threads):
         np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_wide_maps_and_long_rows_match(Simulator, dtype):
+    rng = np.random.default_rng(0)
+    with nengo.Network(seed=0) as model:
+        source = nengo.Node(nengo.processes.PresentInput(rng.normal(size=(3, 17_001)), 0.004))
+        pre, post = nengo.Ensemble(333, 2), nengo.Ensemble(411, 2)
+        nengo.Connection(source, pre, transform=rng.normal(0, 0.005, (2, 17_001)), synapse=None)
+        nengo.Connection(pre, post, solver=nengo.solvers.LstsqL2(weights=True))
+        for rows in range(8, 20):  # Many large matrices in one stage.
+            sink = nengo.Node(size_in=rows)
+            nengo.Connection(source, sink, transform=rng.normal(0, 0.01, (rows, 17_001)))
+            nengo.Probe(sink)
+        nengo.Probe(post.neurons, "input")
+    steps, tolerance = (30, 1e-9) if dtype == "float64" else (3, 1e-3)
+    for ours, theirs in both(Simulator, model, steps, dtype=dtype):
+        np.testing.assert_allclose(ours, theirs, atol=tolerance)

@@ -28,16 +28,16 @@ def channel(source=(0.3, -0.5), **ensemble):
     return model
 
 
-def data(model, steps, simulator=sv.Simulator, **options):
+def data(model, steps, simulator, **options):
     with simulator(model, **options) as sim:
         sim.run_steps(steps)
     return sim.data[model.probe]
 
 
-def test_fallbacks_name_what_is_not_compiled():
-    with sv.Simulator(channel()) as sim:
+def test_fallbacks_name_what_is_not_compiled(Simulator):
+    with Simulator(channel()) as sim:
         assert sim.fallbacks == []
-    with sv.Simulator(channel(neuron_type=nengo.AdaptiveLIF())) as sim:
+    with Simulator(channel(neuron_type=nengo.AdaptiveLIF())) as sim:
         assert [op.neurons for op in sim.fallbacks] == [nengo.AdaptiveLIF()]
 
 
@@ -54,7 +54,7 @@ def test_the_builder_gives_nengos_decoders():
             np.testing.assert_allclose(a.solver_info["rmses"], b.solver_info["rmses"], atol=1e-9)
 
 
-def test_a_batch_equals_its_trials_one_by_one():
+def test_a_batch_equals_its_trials_one_by_one(Simulator):
     values = np.random.default_rng(0).uniform(-1, 1, (3, 2))
     models = [channel(value) for value in values]
     for model in models:  # Learning and a Python node: each trial needs its own copy of both.
@@ -63,20 +63,20 @@ def test_a_batch_equals_its_trials_one_by_one():
             learned = nengo.Connection(model.ensemble, error, learning_rule_type=nengo.PES(1e-3))
             nengo.Connection(error, learned.learning_rule)
             model.probe = nengo.Probe(error)
-    with sv.Simulator(models[0], trials=3, dtype="float64") as sim:
+    with Simulator(models[0], trials=3, dtype="float64") as sim:
         sim.run_steps(50, inputs={models[0].source: values})
     expected = np.stack([data(model, 50, nengo.Simulator) for model in models], axis=1)
     np.testing.assert_allclose(sim.data[models[0].probe], expected, atol=1e-9)
 
 
-def test_a_batch_shares_large_matrices_correctly():
+def test_a_batch_shares_large_matrices_correctly(Simulator):
     rng = np.random.default_rng(0)
-    matrix, values = rng.normal(size=(70, 1100)), rng.normal(size=(4, 5, 1100))
+    matrix, values = rng.normal(size=(97, 1100)), rng.normal(size=(4, 5, 1100))
     with nengo.Network() as model:
-        source, sink = nengo.Node(np.zeros(1100)), nengo.Node(size_in=70)
+        source, sink = nengo.Node(np.zeros(1100)), nengo.Node(size_in=97)
         nengo.Connection(source, sink, transform=matrix, synapse=None)
         probe = nengo.Probe(sink)
-    with sv.Simulator(model, trials=5) as sim:
+    with Simulator(model, trials=5) as sim:
         sim.run_steps(4, inputs={source: values})
         sim.step()
     np.testing.assert_allclose(sim.data[probe][:4], values @ matrix.T, atol=1e-3)
@@ -96,15 +96,15 @@ def test_bad_options_are_refused(option):
         sv.Simulator(channel(), **option)
 
 
-def test_a_batch_too_big_for_memory_is_refused():
+def test_a_batch_too_big_for_memory_is_refused(Simulator):
     with pytest.raises(MemoryError, match="GB"):
-        sv.Simulator(channel(), trials=10**10)
+        Simulator(channel(), trials=10**10)
 
 
-def test_ctrl_c_stops_promptly_and_keeps_the_data():
+def test_ctrl_c_stops_promptly_and_keeps_the_data(Simulator):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     model = channel()
-    with sv.Simulator(model) as sim:
+    with Simulator(model) as sim:
         sim.step()
         threading.Timer(0.05, _thread.interrupt_main).start()
         start = time.monotonic()
@@ -113,10 +113,10 @@ def test_ctrl_c_stops_promptly_and_keeps_the_data():
         assert time.monotonic() - start < 10
         sim.run_steps(3)
     assert len(sim.data[model.probe]) == len(sim.trange()) == sim.n_steps > 4
-    np.testing.assert_array_equal(sim.data[model.probe], data(model, sim.n_steps))
+    np.testing.assert_array_equal(sim.data[model.probe], data(model, sim.n_steps, Simulator))
 
 
-def test_a_step_that_a_node_interrupts_is_finished_later():
+def test_a_step_that_a_node_interrupts_is_finished_later(Simulator):
     interrupts = [0.005]
 
     def source(t):
@@ -126,25 +126,25 @@ def test_a_step_that_a_node_interrupts_is_finished_later():
         return t, -t
 
     model = channel(source)
-    with sv.Simulator(model) as sim:
+    with Simulator(model) as sim:
         with pytest.raises(KeyboardInterrupt):
             sim.run_steps(10)
         assert sim.n_steps == 4
         sim.run_steps(16)
-    np.testing.assert_array_equal(sim.data[model.probe], data(model, 20))
+    np.testing.assert_array_equal(sim.data[model.probe], data(model, 20, Simulator))
 
 
-def test_non_finite_values_raise():
+def test_non_finite_values_raise(Simulator):
     with nengo.Network() as model:
         loop = nengo.Node(size_in=1)
         nengo.Connection(nengo.Node(1), loop)
         nengo.Connection(loop, loop, transform=1e30, synapse=0)
     with (
-        sv.Simulator(model) as sim,
+        Simulator(model) as sim,
         pytest.raises(FloatingPointError, match=r"t = 0\.01"),
     ):
         sim.run(1)
-    with sv.Simulator(channel(lambda t: [np.nan, 0])) as sim, pytest.raises(SimulationError):
+    with Simulator(channel(lambda t: [np.nan, 0])) as sim, pytest.raises(SimulationError):
         sim.step()
 
 
@@ -157,18 +157,18 @@ def test_a_loop_without_a_synapse_gets_nengos_error():
         sv.Simulator(model)
 
 
-def test_operators_on_parts_of_one_signal_keep_their_order():
+def test_operators_on_parts_of_one_signal_keep_their_order(Simulator):
     model, signal = Model(), Signal(shape=4)
     model.add_op(Copy(signal[:2], signal[2:]))
     model.add_op(Reset(signal[:2], 3))
-    with sv.Simulator(None, model=model, optimize=False) as sim:
+    with Simulator(None, model=model, optimize=False) as sim:
         sim.step()
         assert sim.signals[signal].tolist() == [3, 3, 3, 3]
 
 
-def test_neuron_state_can_be_read_and_written():
+def test_neuron_state_can_be_read_and_written(Simulator):
     model, results = channel(), []
-    for sim in nengo.Simulator(model), sv.Simulator(model, dtype="float64"):
+    for sim in nengo.Simulator(model), Simulator(model, dtype="float64"):
         with sim:
             state = sim.model.sig[model.ensemble.neurons]
             sim.run_steps(20)
@@ -180,35 +180,35 @@ def test_neuron_state_can_be_read_and_written():
     np.testing.assert_allclose(*results, atol=1e-9)
 
 
-def test_a_fused_signal_is_never_read_stale():
+def test_a_fused_signal_is_never_read_stale(Simulator):
     model = channel()
-    with sv.Simulator(model) as sim, pytest.raises(SignalError, match="optimize=False"):
+    with Simulator(model) as sim, pytest.raises(SignalError, match="optimize=False"):
         sim.signals[sim.model.sig[model.ensemble]["in"]]
-    with sv.Simulator(model, optimize=False) as sim:
+    with Simulator(model, optimize=False) as sim:
         sim.run(0.2)
         np.testing.assert_allclose(sim.signals[sim.model.sig[model.ensemble]["in"]], [0.3, -0.5])
 
 
 @pytest.mark.parametrize("trials", [None, 2])
-def test_reset_and_copies_carry_on_identically(trials):
+def test_reset_and_copies_carry_on_identically(Simulator, trials):
     model = channel()
-    with sv.Simulator(model, trials=trials, dtype="float64") as sim:
+    with Simulator(model, trials=trials, dtype="float64") as sim:
         sim.run_steps(30)
         sim.reset()
         sim.run_steps(30)
         twin, twin_model = copy.deepcopy((sim, model))
     with twin:
         twin.run_steps(30)
-    expected = data(model, 60, trials=trials, dtype="float64")
+    expected = data(model, 60, Simulator, trials=trials, dtype="float64")
     np.testing.assert_allclose(twin.data[twin_model.probe], expected, atol=1e-9)
 
 
-def test_memory_follows_what_is_recorded():
+def test_memory_follows_what_is_recorded(Simulator):
     with nengo.Network(seed=0) as model:
         ensemble = nengo.Ensemble(2000, 1)
         nengo.Probe(ensemble.neurons[:5])
         nengo.Probe(ensemble.neurons, sample_every=1)
-    with sv.Simulator(model) as sim:
+    with Simulator(model) as sim:
         tracemalloc.start()
         sim.run(10)
         peak = tracemalloc.get_traced_memory()[1]
@@ -226,7 +226,7 @@ def test_kernels_work_where_no_cache_can_be_written():
     assert result.stdout.split() == [b"[1", b"2]"]
 
 
-def test_ctrl_c_while_samples_are_stored_loses_and_repeats_none():
+def test_ctrl_c_while_samples_are_stored_loses_and_repeats_none(Simulator):
     class Interrupting(list):
         def __setitem__(self, where, samples):
             super().__setitem__(where, samples)
@@ -237,9 +237,45 @@ def test_ctrl_c_while_samples_are_stored_loses_and_repeats_none():
     with nengo.Network() as model:
         clock = nengo.Node(nengo.processes.PresentInput(np.arange(20), 0.001))
         probes = [nengo.Probe(clock) for _ in range(2)]
-    with sv.Simulator(model) as sim:
+    with Simulator(model) as sim:
         sim.model.params[probes[0]] = Interrupting()
         with pytest.raises(KeyboardInterrupt):
             sim.run_steps(10)
         sim.run_steps(3)
     assert [sim.data[probe][:, 0].tolist() for probe in probes] == [list(range(13))] * 2
+
+
+def test_a_node_can_read_and_write_signals_during_a_run(Simulator):
+    running = []
+
+    def meddle(t):
+        if running and round(t * 1000) == 5:
+            running[0].signals[running[0].model.sig[constant]["out"]][:] = 3
+
+    with nengo.Network() as model:
+        constant, sink = nengo.Node(1), nengo.Node(size_in=1)
+        nengo.Node(meddle, size_out=0)
+        nengo.Connection(constant, sink, synapse=0.002)
+        probe = nengo.Probe(sink)
+    with Simulator(model) as sim:
+        running.append(sim)
+        sim.run_steps(40)
+    assert sim.data[probe][3] < 1
+    assert sim.data[probe][-1] == pytest.approx(3)
+
+
+def test_inputs_can_grow_and_shrink_between_runs(Simulator):
+    with nengo.Network() as model:
+        nodes = [nengo.Node(np.ones(size)) for size in (1, 300)]
+        shown = nengo.Node(nengo.processes.PresentInput([[1], [2]], 0.001))
+        probes = [nengo.Probe(node) for node in [*nodes, shown]]
+    ramp = np.arange(4.0)[:, None]
+    with Simulator(model) as sim:
+        sim.run_steps(1, inputs={nodes[0]: 5})
+        sim.run_steps(4, inputs={nodes[1]: ramp, nodes[0]: -ramp})
+        sim.run_steps(1, inputs={nodes[1]: 7})
+    assert [sim.data[probe][:, -1].tolist() for probe in probes] == [
+        [5, 0, -1, -2, -3, 1],
+        [1, 0, 1, 2, 3, 7],
+        [1, 2, 1, 2, 1, 2],
+    ]
