@@ -1,8 +1,11 @@
 """The neuron equations, written for scalars and compiled for SIMD lanes.
 
-Nengo's LIF interpolates spike times with ``expm1`` and ``log1p``. Holding the refractory time r as
-``hold = exp(r / tau_rc)`` gives the same dynamics with neither: a step multiplies ``hold`` by
-``decay = exp(-dt / tau_rc)``, and a spike sets it to a ratio of voltages.
+Nengo's LIF interpolates spike times with ``expm1`` and ``log1p``. Keeping the refractory time r as
+``hold = exp(r / tau_rc) - 1`` gives the same dynamics with neither. With
+``leak = 1 - exp(-dt / tau_rc)``, taking dt from r takes ``leak * (1 + hold)`` from ``hold``. Where
+that would leave it negative, its size is the share of the way to the current that the voltage goes
+in the free part of the step. A spike sets ``hold`` from a ratio of voltages. Both numbers are kept
+as differences from 1, which float32 would round away when ``tau_rc`` is long.
 """
 
 import math
@@ -35,8 +38,9 @@ def constants(neurons: nengo.neurons.NeuronType, dt: float) -> tuple[float, floa
     """The factor from `step_neurons`'s activity to Nengo's output, then its ``a``, ``b``, ``c``."""
     kind = KINDS[type(neurons)]
     if kind == LIF:
-        rest = math.exp((neurons.tau_ref + dt) / neurons.tau_rc)
-        return neurons.amplitude / dt, math.exp(-dt / neurons.tau_rc), rest, neurons.min_voltage
+        leak = -math.expm1(-dt / neurons.tau_rc)
+        full_hold = math.expm1((neurons.tau_ref + dt) / neurons.tau_rc)
+        return neurons.amplitude / dt, leak, full_hold, neurons.min_voltage
     if kind == LIF_RATE:
         return neurons.amplitude, neurons.tau_ref, neurons.tau_rc, 0.0
     return neurons.amplitude / (dt if kind == SPIKING_RELU else 1), dt, 0.0, 0.0
@@ -47,15 +51,18 @@ def step_neurons(
 ) -> tuple[Any, Any, Any]:
     """Advance one step without branching on data. Returns (activity, voltage, hold)."""
     if kind == LIF:
-        decay, rest, floor = a, b, c
-        hold = max(hold * decay, _ONE)
-        voltage = voltage + (current - voltage) * (_ONE - min(hold * decay, _ONE))
+        leak, full_hold, floor = a, b, c
+        decay = _ONE - leak
+        hold = max(hold * decay - leak, _ZERO)
+        voltage = voltage + (current - voltage) * max(leak - hold * decay, _ZERO)
         spiked = voltage > _ONE
-        hold = max(hold, (current - voltage) * (rest / max(current - _ONE, _TINY)) * spiked)
+        overshoot = (voltage - _ONE) / max(current - _ONE, _TINY)
+        hold = max(hold, (full_hold - (_ONE + full_hold) * overshoot) * spiked)
         voltage = max(voltage, floor)
         return _ONE * spiked, voltage - voltage * spiked, hold
     if kind == LIF_RATE:
-        period = a + b * math.log(_ONE + _ONE / max(current - _ONE, _TINY))
+        tau_ref, tau_rc = a, b
+        period = tau_ref + tau_rc * math.log1p(_ONE / max(current - _ONE, _TINY))
         return (current > _ONE) / period, voltage, hold
     rate = max(current, _ZERO)
     if kind == SPIKING_RELU:

@@ -58,14 +58,14 @@ class Group:
         positions = self._positions()
         packed = np.zeros(positions[-1] + 1)
         if name != "voltage":
-            values = np.exp(np.maximum(values, 0) / self.op.neurons.tau_rc)
+            values = np.expm1(np.maximum(values, 0) / self.op.neurons.tau_rc)
         packed[positions] = values
         return packed
 
     def unpack(self, name: str, packed: np.ndarray) -> np.ndarray:
         """Undo `pack`."""
         values = packed[self._positions()].astype(float)
-        return values if name == "voltage" else self.op.neurons.tau_rc * np.log(values.clip(1))
+        return values if name == "voltage" else self.op.neurons.tau_rc * np.log1p(values)
 
     def _positions(self) -> np.ndarray:
         """Where each of the operator's neurons lies in its `place`."""

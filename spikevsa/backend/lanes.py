@@ -2,8 +2,8 @@
 
 LLVM's auto-vectoriser leaves scalar tails and extra passes in loops as short as one population.
 Explicit lanes keep a whole neuron update in registers on any processor. They support ``+ - * /``,
-``>`` (giving 0 or 1), ``min``, ``max``, ``math.floor`` and ``math.log``, mixed freely with scalars,
-so that equations written for scalars compile for lanes.
+``>`` (giving 0 or 1), ``min``, ``max``, ``math.floor`` and ``math.log1p``, mixed freely with
+scalars, so that equations written for scalars compile for lanes.
 """
 
 import math
@@ -144,6 +144,15 @@ _binary(max, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
 _binary(min, lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
 _unary(math.floor)
 _unary(math.log)
+
+
+@overload(math.log1p)
+def _log1p(x):  # type: ignore[no-untyped-def]
+    def corrected(x):  # type: ignore[no-untyped-def]
+        rounded = x + 1
+        return math.log(rounded) + (x - (rounded - 1)) / rounded  # Adds back what was rounded off.
+
+    return corrected if isinstance(x, Lanes) else None
 
 
 @intrinsic

@@ -180,7 +180,7 @@ class Plan:
         state = np.zeros((2, self.n_states), self.dtype)
         for group in self.groups:
             for name, signal in group.op.state.items():
-                if signal.initial_value.any():  # A hold of 0, like one of 1, is "not refractory".
+                if signal.initial_value.any():
                     state[group.place(name)] = group.pack(name, signal.initial_value)
         return state
 

@@ -173,3 +173,17 @@ def test_wide_maps_and_long_rows_match(Simulator, dtype):
     steps, tolerance = (30, 1e-9) if dtype == "float64" else (3, 1e-3)
     for ours, theirs in both(Simulator, model, steps, dtype=dtype):
         np.testing.assert_allclose(ours, theirs, atol=tolerance)
+
+
+@pytest.mark.parametrize("tau_rc", [1, 1e3, 1e5])
+@pytest.mark.parametrize("kind", [nengo.LIF, nengo.LIFRate])
+def test_single_precision_keeps_the_rates_of_slow_membranes(Simulator, kind, tau_rc):
+    rates = np.linspace(20, 400, 20)
+    currents = -1 / np.expm1((0.002 - 1 / rates) / tau_rc)
+    with nengo.Network(seed=0) as model:
+        ensemble = nengo.Ensemble(20, 1, gain=np.ones(20), bias=currents, neuron_type=kind(tau_rc))
+        probe = nengo.Probe(ensemble.neurons)
+    with Simulator(model) as sim:
+        sim.run(2)
+    tolerance = 1 if kind is nengo.LIF else 0.001  # A spike at each end of the run.
+    np.testing.assert_allclose(sim.data[probe].mean(axis=0), rates, atol=tolerance)
