@@ -2,11 +2,13 @@
 
 Nengo solves connection by connection, and lets BLAS start threads for matrices too small to repay
 them. Here all the connections from one ensemble share its tuning curves and their factorisation,
-and ensembles are solved side by side while the build goes on.
+and ensembles are solved side by side while the build goes on. Users' functions may have state, such
+as a shared random generator, so they are called in Nengo's order.
 """
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -56,34 +58,54 @@ class _Builder:
 
     def __init__(self, network: nengo.Network, pool: ThreadPoolExecutor, threads: Any) -> None:
         self._pool, self._threads = pool, threads
-        self._outgoing = defaultdict(list)
-        for connection in network.all_connections:
-            if _is_standard(connection):
-                self._outgoing[connection.pre_obj, connection.solver.reg].append(connection)
-        self._strengths = defaultdict(list)
-        for ensemble, strength in self._outgoing:
-            self._strengths[ensemble].append(strength)
         self._pending: dict[nengo.Connection, tuple[Future, int]] = {}
+        # An ensemble is solved as soon as it is built, unless that would call a user's function.
+        standard = [each for each in network.all_connections if _is_standard(each)]
+        waiting = {each.pre_obj for each in standard if _calls_user(each)}
+        self._early = defaultdict(list)
+        for connection in standard:
+            if connection.pre_obj not in waiting:
+                self._early[connection.pre_obj].append(connection)
+        self._places = {
+            connection: (owner.connections, index)
+            for owner in [network, *network.all_networks]
+            for index, connection in enumerate(owner.connections)
+        }
 
     def build(self, model: Model, obj: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(obj, nengo.solvers.Solver):
             return self._decode(model, obj, *args, **kwargs)
         built = Builder.build(model, obj, *args, **kwargs)
         if isinstance(obj, nengo.Ensemble):
-            for strength in self._strengths.pop(obj, ()):
-                self._submit(model, self._outgoing[obj, strength])
+            self._submit(model, self._early.pop(obj, []))
         return built
 
-    def _submit(self, model: Model, connections: list[nengo.Connection]) -> None:
-        ensemble = connections[0].pre_obj
-        built = model.params[ensemble]
-        targets = [_targets(connection, built.eval_points) for connection in connections]
-        future = self._pool.submit(_solve, ensemble, built, connections[0].solver.reg, targets)
-        self._pending.update({c: (future, index) for index, c in enumerate(connections)})
+    def _next_in_order(self, model: Model, first: nengo.Connection) -> Iterator[nengo.Connection]:
+        """The unsolved connections from this one on, up to one whose function Nengo will call."""
+        siblings, index = self._places.get(first, ([first], 0))  # A probe's is in no network.
+        for position in range(index, len(siblings)):
+            connection = siblings[position]
+            if _is_standard(connection) and connection.pre_obj in model.params:
+                if connection not in self._pending:
+                    yield connection
+            elif _calls_user(connection):
+                return
+
+    def _submit(self, model: Model, connections: Iterable[nengo.Connection]) -> None:
+        """Evaluate the targets in order, and start solving for each ensemble and strength."""
+        problems: dict[tuple[nengo.Ensemble, float], dict] = defaultdict(dict)
+        for connection in connections:
+            ensemble = connection.pre_obj
+            targets = _targets(connection, model.params[ensemble].eval_points)
+            problems[ensemble, connection.solver.reg][connection] = targets
+        for (ensemble, strength), wanted in problems.items():
+            built = model.params[ensemble]
+            future = self._pool.submit(_solve, ensemble, built, strength, list(wanted.values()))
+            self._pending.update({each: (future, index) for index, each in enumerate(wanted)})
 
     def _decode(self, model: Model, solver: Any, conn: nengo.Connection, rng: Any) -> Any:
-        if conn not in self._pending and _is_standard(conn):  # A probe's own connection.
-            self._submit(model, [conn])
+        if conn not in self._pending and _is_standard(conn):
+            self._submit(model, self._next_in_order(model, conn))
         if conn in self._pending:
             future, index = self._pending.pop(conn)
             if solutions := future.result():
@@ -105,6 +127,10 @@ def _is_standard(connection: nengo.Connection) -> bool:
         and solver.reg >= 1e-3  # Weaker regularisation would magnify differences in rounding.
         and connection.eval_points is None
     )
+
+
+def _calls_user(connection: nengo.Connection) -> bool:
+    return callable(connection.function) and not isinstance(connection.function, np.ufunc)
 
 
 def _targets(connection: nengo.Connection, points: np.ndarray) -> np.ndarray:

@@ -54,6 +54,26 @@ def test_the_builder_gives_nengos_decoders():
             np.testing.assert_allclose(a.solver_info["rmses"], b.solver_info["rmses"], atol=1e-9)
 
 
+def test_functions_that_share_a_generator_get_nengos_decoders():
+    def noisy(x):
+        return x + rng.normal(size=x.shape)
+
+    rng = np.random.default_rng()
+    with nengo.Network(seed=0) as model:
+        a, b, sink = nengo.Ensemble(30, 1), nengo.Ensemble(30, 1), nengo.Node(size_in=1)
+        for ensemble, reg in [(b, 0.1), (a, 0.1), (a, 1e-4), (b, 0.2), (b, 0.1)]:
+            nengo.Connection(ensemble, sink, function=noisy, solver=nengo.solvers.LstsqL2(reg=reg))
+        with nengo.Network():
+            nengo.Connection(a, sink)
+            nengo.Connection(a, sink, function=noisy)
+    weights = []
+    for simulator in (nengo.Simulator, sv.Simulator):
+        rng = np.random.default_rng(0)
+        with simulator(model) as sim:
+            weights.append([sim.data[each].weights for each in model.all_connections])
+    np.testing.assert_allclose(*weights, atol=1e-9)
+
+
 def test_a_batch_equals_its_trials_one_by_one(Simulator):
     values = np.random.default_rng(0).uniform(-1, 1, (3, 2))
     models = [channel(value) for value in values]
