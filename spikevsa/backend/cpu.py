@@ -110,7 +110,7 @@ class CpuEngine(Engine):
     def write_state(self, index: tuple | slice, values: np.ndarray) -> None:
         self._state[index] = values
 
-    def fetch_record(self, steps: int) -> None:
+    def fetch_record(self, rows: slice) -> None:
         """The kernels write to `record` itself."""
 
     def close(self) -> None:

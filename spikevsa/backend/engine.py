@@ -102,8 +102,8 @@ class Engine(ABC):
         """Set part of the neurons' state."""
 
     @abstractmethod
-    def fetch_record(self, steps: int) -> None:
-        """Bring the first rows of `record` up to date."""
+    def fetch_record(self, rows: slice) -> None:
+        """Bring some rows of `record` up to date."""
 
     @abstractmethod
     def close(self) -> None:

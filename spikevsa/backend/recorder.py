@@ -1,12 +1,14 @@
 """Moves probe data from the engine into the lists where Nengo keeps it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from nengo import Probe
 from nengo.builder import Model
+from nengo.simulator import SimulationData
 
-from spikevsa.backend.control import DONE
+from spikevsa.backend.control import DONE, START
 from spikevsa.backend.engine import Engine
 from spikevsa.backend.signals import Signals
 
@@ -28,31 +30,56 @@ class Recorder:
                 start += signal.size
             else:
                 self._direct.append((probe, period, [trial[signal] for trial in signals]))
+        self.skip_to(0)
+
+    def skip_to(self, step: int) -> None:
+        """Take it that the samples up to this step are stored."""
+        # That step and, only while more are being stored, where each probe's new samples go.
+        self._stored: tuple[int, dict[Probe, int] | None] = step, None
 
     def room(self, step: int) -> int:
         """How many steps can run after ``step`` before samples have to be collected."""
         waits = [math.ceil(period - step % period) - 1 for _, period, _ in self._direct]
         return max(1, min([len(self._engine.record), *waits]))
 
-    def lengths(self) -> dict[Probe, int]:
-        """How many samples each probe has."""
-        return {probe: len(self._lists[probe]) for probe in self._probes}
-
-    def collect(self, step: int, lengths: dict[Probe, int]) -> int:
-        """Store the samples of the steps finished since ``step``, and return how many there are.
-
-        They go after the `lengths` from that time, so collecting twice does no harm.
-        """
-        count = self._engine.control.item(DONE) - step
-        self._engine.fetch_record(count)
+    def collect(self) -> None:
+        """Store the samples of newly finished steps. After Ctrl-C, a second call repairs it."""
+        (step, lengths), control = self._stored, self._engine.control
+        done = control.item(DONE)
+        if done == step:
+            return
+        if lengths is None:
+            lengths = {probe: len(self._lists[probe]) for probe in self._probes}
+            self._stored = step, lengths
+        rows = slice(step - control.item(START), done - control.item(START))
+        self._engine.fetch_record(rows)
         for probe, period, columns in self._buffered:
-            if period == 1 and count == 1:
-                samples = [columns[0].copy()]
+            if period == 1 and done == step + 1:
+                samples = [columns[rows.start].copy()]
             else:
-                samples = list(columns[:count][np.arange(step + 1, step + count + 1) % period < 1])
+                samples = list(columns[rows][np.arange(step + 1, done + 1) % period < 1])
             self._lists[probe][lengths[probe] :] = samples
         for probe, period, values in self._direct:
-            if count and (step + count) % period < 1:
+            if done % period < 1:
                 sample = np.array(values) if self._batched else values[0].copy()
                 self._lists[probe][lengths[probe] :] = [sample]
-        return count
+        self.skip_to(done)
+
+
+class ProbeData(SimulationData):
+    """Nengo's ``sim.data``. It collects first, so that a Node which looks during a run sees all."""
+
+    recorder: Recorder | None = None  # While the simulator is open.
+
+    @property
+    def raw(self) -> dict[Any, Any]:
+        if self.recorder is not None:
+            self.recorder.collect()
+        return self._raw
+
+    @raw.setter
+    def raw(self, raw: dict[Any, Any]) -> None:
+        self._raw = raw
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SimulationData, (self.raw,)  # A copy has the samples, and no engine.

@@ -11,7 +11,6 @@ import numpy as np
 from nengo.builder import Model, Operator
 from nengo.cache import NoDecoderCache, get_default_decoder_cache
 from nengo.exceptions import SimulatorClosed, ValidationError
-from nengo.simulator import SimulationData
 from nengo.utils.numpy import maxint
 from nengo.utils.progress import Progress, to_progressbar
 from nengo.utils.simulator import operator_dependency_graph
@@ -21,7 +20,7 @@ from spikevsa.backend.control import DONE, STEP, Feed
 from spikevsa.backend.cpu import CpuEngine
 from spikevsa.backend.fallbacks import make_steps, may_draw_seeds, trial_rng
 from spikevsa.backend.plan import is_constant, make_plan, step_order
-from spikevsa.backend.recorder import Recorder
+from spikevsa.backend.recorder import ProbeData, Recorder
 from spikevsa.backend.signals import Signals
 
 Inputs = Mapping[nengo.Node, Any]
@@ -78,8 +77,10 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
         self._watched = False
         self._sim_data = model.params
-        self.data = SimulationData(self._sim_data)
+        self._control = self._engine.control
         self._recorder = Recorder(model, self._engine, self._signals, batched=trials is not None)
+        self.data = ProbeData(self._sim_data)
+        self.data.recorder = self._recorder
 
         if seed is None:
             network_seed = getattr(network, "seed", None)
@@ -121,7 +122,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
     @property
     def n_steps(self) -> int:
         """The number of steps finished."""
-        return self._n_steps
+        return self._control.item(DONE)
 
     @property
     def time(self) -> float:
@@ -135,6 +136,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         if seed is not None:
             self.seed = seed
         self._engine.restart()
+        self._recorder.skip_to(0)
         self._engine.python = [[] for _ in self._plan.stages]
         self.rng = trial_rng(self.seed, 0)
         python, batched = self._plan.python, len(self._signals) > 1
@@ -145,8 +147,13 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             steps = make_steps(python, order, signals, self.dt, rng, batched)
             for functions, stage in zip(self._engine.python, self._plan.stages, strict=True):
                 functions += [steps[op] for op in stage.python]
-        self._n_steps = 0
         self.clear_probes()
+
+    def clear_probes(self) -> None:
+        """Forget the samples of every finished step."""
+        if not self.closed:
+            self._recorder.skip_to(self.n_steps)
+        super().clear_probes()
 
     def run(
         self, time_in_seconds: float, progress_bar: Any = None, inputs: Inputs | None = None
@@ -171,10 +178,13 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self._check_open()
         feeds = [self._feed(node, values, steps) for node, values in (inputs or {}).items()]
         with self._engine.feeding(feeds), _Progress(bar, "Simulating", "Simulation", steps) as done:
+            has_own_step = getattr(self.step, "__func__", None) is not Simulator.step
             while done.n_steps < steps:
-                count = min(steps - done.n_steps, self._recorder.room(self._n_steps))
-                self._advance(count)
-                done.step(count)
+                if has_own_step:
+                    self.step()
+                    done.step()
+                else:
+                    done.step(self._advance(steps - done.n_steps))
 
     def step(self) -> None:
         """Simulate one step."""
@@ -185,20 +195,22 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         if self.closed:
             raise SimulatorClosed("Simulator cannot run because it is closed.")
 
-    def _advance(self, steps: int) -> None:
+    def _advance(self, most: int) -> int:
+        """Run as many of these steps as can be run in one go, and return how many that was."""
         if self._watched:
             self._signals[0].pack()
-        step, lengths = self._n_steps, self._recorder.lengths()
+        first = self.n_steps
         try:
             try:
-                self._engine.advance(steps)
-                self._n_steps = step + self._recorder.collect(step, lengths)
+                self._engine.advance(min(most, self._recorder.room(first)))
+                self._recorder.collect()
             except BaseException:  # Ctrl-C can also strike halfway through collecting.
-                self._n_steps = step + self._recorder.collect(step, lengths)
+                self._recorder.collect()
                 raise
         finally:
             if self._watched:
                 self._signals[0].unpack()
+        return self.n_steps - first
 
     def _feed(self, node: nengo.Node, values: Any, steps: int) -> Feed:
         if not is_constant(node) or node not in self.model.sig:
@@ -223,6 +235,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         if not self.closed:
             self.closed = True
             self._engine.close()
+            self.data.recorder = None
             del self._engine, self._signals, self._recorder
 
     def __getstate__(self) -> dict[str, Any]:
@@ -244,7 +257,8 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             for signal, value in saved.items():
                 signals[signal] = value
             signals.pack()
-        self._engine.control[[STEP, DONE]] = self._n_steps = state["n_steps"]
+        self._control[[STEP, DONE]] = state["n_steps"]
+        self._recorder.skip_to(self.n_steps)
         for probe, rows in state["data"].items():
             self._sim_data[probe].extend(rows)
         if state["closed"]:

@@ -299,3 +299,34 @@ def test_inputs_can_grow_and_shrink_between_runs(Simulator):
         [1, 0, 1, 2, 3, 7],
         [1, 2, 1, 2, 1, 2],
     ]
+
+
+def test_a_node_sees_the_time_and_probes_that_it_sees_in_nengo(Simulator):
+    def look(t):
+        seen[-1].append((sim.n_steps, sim.time, sim.data[probe].tolist()))
+        if sim.n_steps == 6:
+            sim.clear_probes()
+
+    with nengo.Network() as model:
+        probe = nengo.Probe(nengo.Node(nengo.processes.PresentInput(np.arange(20), 0.001)))
+        nengo.Node(look, size_out=0)
+    seen = []
+    for simulator in (nengo.Simulator, Simulator):
+        with simulator(model) as sim:
+            seen.append([])
+            sim.run_steps(10)
+            seen[-1].append(copy.deepcopy(sim.data[probe]).tolist())
+    assert seen[0] == seen[1]
+    assert seen[1][3] == (3, 0.003, [[0], [1], [2]])
+
+
+def test_run_calls_a_subclasss_step():
+    class Counting(sv.Simulator):
+        def step(self):
+            super().step()
+            times.append(self.n_steps)
+
+    times, model = [], channel()
+    with Counting(model) as sim:
+        sim.run(0.005, inputs={model.source: [1, 0]})
+    assert times == [1, 2, 3, 4, 5]
