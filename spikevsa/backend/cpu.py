@@ -30,12 +30,26 @@ class CpuEngine(Engine):
 
     def __init__(self, plan: Plan, trials: int, threads: int | None) -> None:
         check_main_memory(trials, plan.initial.nbytes + plan.state_bytes)
+        self._most_threads = threads or numba.config.NUMBA_NUM_THREADS
+        self._state = aligned((trials, 2, plan.n_states), plan.dtype)
+        self._feeds = feed_tables([])
+        nanoseconds = trials * sum(costs.sum() for stage in _work(plan) for _, _, costs in stage)
+        super().__init__(plan, trials, int(_BETWEEN_RETURNS / (nanoseconds + 1e4)))
+        self._pack(plan)
+
+    def load(self, plan: Plan) -> None:
+        super().load(plan)
+        self.close()
+        self._pack(plan)
+
+    def _pack(self, plan: Plan) -> None:
+        """Make the program, and the helper threads that run it."""
+        trials, work = len(self.arena), _work(plan)
         dense = [dense for stage in plan.stages for dense in stage.dense]
         tiles, tile_weights = _tile(dense, plan.dtype)
-        work = _work(plan, tiles)
         totals = [trials * sum(costs.sum() for _, _, costs in stage) for stage in work]
         useful = int(max(totals, default=0) // _WORTH_A_THREAD)
-        threads = max(1, min(threads or numba.config.NUMBA_NUM_THREADS, useful))
+        threads = max(1, min(self._most_threads, useful))
 
         stages = []
         tasks: list[tuple[int, int, int]] = []
@@ -45,14 +59,12 @@ class CpuEngine(Engine):
             stages.append((len(tasks), len(tasks) + len(new), shared, bool(stage.python)))
             tasks += new
 
-        steps_per_call = int(_BETWEEN_RETURNS / (sum(totals) + 1e4))
-        super().__init__(plan, trials, steps_per_call, kernels.CLAIMS + len(tasks) * kernels.LINE)
-        self._state = aligned((trials, 2, plan.n_states), plan.dtype)
         weights = aligned(plan.weights.shape, plan.dtype)
         weights[:] = plan.weights
         groups = threads, -(-trials // kernels.GROUP) if dense else 0
         self._program = kernels.Program(
             self.control,
+            np.zeros(kernels.CLAIMS + len(tasks) * kernels.LINE, np.int64),
             np.array(stages, np.int64).reshape(-1, 4),
             np.array(tasks, np.int64).reshape(-1, 3),
             self.arena,
@@ -69,7 +81,7 @@ class CpuEngine(Engine):
             aligned((threads, fusion.LARGEST), plan.dtype),
             np.zeros((*groups, 1 + kernels.TILE_COLUMNS), np.int32),
             aligned((*groups, kernels.TILE_COLUMNS, kernels.GROUP), plan.dtype),
-            *feed_tables([]),
+            *self._feeds,
             self.probed,
             self.record,
             plan.time,
@@ -86,7 +98,7 @@ class CpuEngine(Engine):
         super().advance(steps)
         if self._helpers:
             self._pace.note(steps, time.perf_counter() - start)
-            self._counters[kernels.ALONE] = not self._pace.helped
+            self._program.sharing[kernels.ALONE] = not self._pace.helped
 
     def resume(self) -> int:
         for thread, helper in self._helpers.items() if self._pace.helped else ():
@@ -95,7 +107,7 @@ class CpuEngine(Engine):
         return self._run(self._program, 0)
 
     def feed(self, feeds: list[Feed]) -> None:
-        table, times, values = feed_tables(feeds)
+        self._feeds = table, times, values = feed_tables(feeds)
         self._program = self._program._replace(feeds=table, feed_times=times, feed_values=values)
 
     def restore(self, addresses: slice) -> None:
@@ -128,14 +140,16 @@ def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
 Part = tuple[int, int, np.ndarray]  # A kind of task, its first item, and each item's cost.
 
 
-def _work(plan: Plan, tiles: np.ndarray) -> list[list[Part]]:
+def _work(plan: Plan) -> list[list[Part]]:
     """The parts of each stage."""
     rows = _ROW + _TERM * np.diff(plan.rows.indptr)
     table = plan.populations
     stored = (table[:, [fusion.CURRENT, fusion.SPIKES]] >= 0).sum(axis=1)
     passes = table[:, fusion.N_IN] + table[:, fusion.N_OUT] + 2 * stored
     populations = _POPULATION + table[:, fusion.SIZE] * (_NEURON + _WEIGHT * passes)
-    products = tiles[:, 2] * kernels.TILE * _WEIGHT
+    shapes = [dense.matrix.shape for stage in plan.stages for dense in stage.dense]
+    columns = [n_in for n_out, n_in in shapes for _ in range(0, n_out, kernels.TILE)]
+    products = np.array(columns) * kernels.TILE * _WEIGHT
     work, tile = [], 0
     for stage in plan.stages:
         n_tiles = sum(-(-len(dense.matrix) // kernels.TILE) for dense in stage.dense)

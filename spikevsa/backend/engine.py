@@ -1,17 +1,19 @@
 """What a simulator asks of a device, and how compiled stages and Python operators take turns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
 import numpy as np
 import psutil
+from nengo.builder import Operator
 
-from spikevsa.backend.control import DONE, N_COUNTERS, NOT_FINITE, START, STOP, WAITING, Feed
+from spikevsa.backend.control import DONE, N_COUNTERS, NOT_FINITE, START, STEP, STOP, WAITING, Feed
 from spikevsa.backend.linear import Grain, join
 from spikevsa.backend.plan import Plan
 
+Step = Callable[[], None]
 _RECORD_VALUES = 1 << 21  # Probe values buffered between returns to the simulator.
 _BYTES_PER_TRIAL = 4096  # Of Python objects.
 
@@ -25,16 +27,15 @@ class Engine(ABC):
 
     GRAIN: ClassVar[Grain]  # How the plan should treat dense maps.
 
-    def __init__(
-        self, plan: Plan, trials: int, steps_per_call: int, counters: int = N_COUNTERS
-    ) -> None:
+    def __init__(self, plan: Plan, trials: int, steps_per_call: int) -> None:
         self.plan = plan
-        self.control = np.zeros(counters, np.int64)
+        self.control = np.zeros(N_COUNTERS, np.int64)
         self.arena = np.zeros((trials, len(plan.initial)))
         self.probed = join(plan.probes.values()).astype(np.uintp)
         room = _RECORD_VALUES // (trials * len(self.probed) + 1)
         self.record = np.empty((max(1, min(room, steps_per_call)), trials, len(self.probed)))
-        self.python: list[list[Callable[[], None]]] = []  # Step functions for each stage.
+        self._steps: Sequence[Mapping[Operator, Step]] = []
+        self._python: list[list[Step]] = []  # Step functions for each stage.
         self._next_function = 0
         if plan.python:  # Nengo's step functions expect these settings.
             checked = np.errstate(invalid="raise", divide="ignore")
@@ -43,16 +44,32 @@ class Engine(ABC):
 
     def restart(self) -> None:
         """Go back to step 0, and to the initial values."""
-        self.control[:N_COUNTERS] = self._next_function = 0
+        self.control[:] = self._next_function = 0
         self.restore(slice(0, len(self.plan.initial)))
         self.write_state(np.s_[:], self.plan.initial_state())
+
+    def set_python(self, steps: Sequence[Mapping[Operator, Step]]) -> None:
+        """Take each trial's step functions for the plan's Python operators."""
+        self._steps = steps
+        self._python = [
+            [trial[op] for trial in steps for op in stage.python] for stage in self.plan.stages
+        ]
+
+    def load(self, plan: Plan) -> None:
+        """Between two steps, go on with a plan whose signals and neurons lie where they did."""
+        self.plan = plan
+        self.set_python(self._steps)
+
+    def stop_soon(self) -> None:
+        """Let `advance` return when the present step is finished."""
+        self.control[STOP] = min(self.control[STOP], self.control[STEP])
 
     def advance(self, steps: int) -> None:
         """Run up to ``len(record)`` steps. After an exception, the next call finishes the step."""
         counters = self._counters
         counters[START], counters[STOP] = counters[DONE], counters[DONE] + steps
         while waiting := self.resume():
-            functions = self.python[waiting - 1]
+            functions = self._python[waiting - 1]
             while self._next_function < len(functions):
                 functions[self._next_function]()
                 self._next_function += 1

@@ -1,7 +1,5 @@
 """Nengo's own step functions, for the operators that are not compiled."""
 
-from collections.abc import Callable
-
 import numpy as np
 from nengo.builder import Operator
 from nengo.builder.operator import SimPyFunc
@@ -10,9 +8,8 @@ from nengo.exceptions import SimulationError
 from nengo.utils.functions import function_name
 from nengo.utils.numpy import maxint
 
+from spikevsa.backend.engine import Step
 from spikevsa.backend.signals import Signals
-
-Step = Callable[[], None]
 
 
 def trial_rng(seed: int, trial: int) -> np.random.RandomState:

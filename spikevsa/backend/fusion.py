@@ -18,7 +18,7 @@ from nengo.builder.operator import Copy, DotInc, ElementwiseInc, Reset, SparseDo
 from spikevsa.backend import equations
 from spikevsa.backend.graph import Usage, are_vectors
 from spikevsa.backend.lanes import WIDTH
-from spikevsa.backend.linear import Terms, as_csr
+from spikevsa.backend.linear import Terms
 
 # Columns of the population table. WEIGHTS points at rows of padded length: the bias, one row for
 # each input, one for each output. CURRENT and SPIKES are arena addresses, or -1 when unused.
@@ -123,7 +123,7 @@ class Fusion:
             whole = setter.dst is current and setter.src_slice is setter.dst_slice is None
             if whole and setter.src.readonly and setter.src.shape == current.shape:
                 self.absorbed.add(setter)
-                return setter.src.initial_value, encoders
+                return self._terms.weights[setter.src], encoders
         return None, encoders
 
     def _trace(self, op: Operator, target: Signal) -> tuple[list[_Wiring], list[Operator]] | None:
@@ -135,8 +135,7 @@ class Fusion:
             feeders = usage.writers(op.X)
             if len(feeders) == 1 and _is_zeroing(feeders[0]) and usage.is_affine(op.X):
                 return [], [op]
-            matrix = as_csr(op.A) if op.A.sparse else op.A.initial_value
-            wiring = _wiring(op.X, matrix, self._terms.grain.widest_fused)
+            wiring = _wiring(op.X, self._terms.weights[op.A], self._terms.grain.widest_fused)
             return None if wiring is None else ([wiring], [op])
         if type(op) is Copy and not (op.src_slice is op.dst_slice is None):
             return None
@@ -155,7 +154,7 @@ class Fusion:
             replaced += ops
         if type(op) is ElementwiseInc:
             for wiring in encoders:
-                wiring.weights = wiring.weights * op.A.initial_value
+                wiring.weights = wiring.weights * self._terms.weights[op.A]
         return encoders, replaced
 
     def _outputs(self, spikes: Signal) -> list[tuple[Operator, _Wiring]]:
@@ -163,7 +162,7 @@ class Fusion:
         for op in self._usage.readers[spikes]:
             is_map = type(op) in (DotInc, SparseDotInc) and op.X is spikes
             if is_map and op not in self.absorbed and self._usage.is_affine(op.Y):
-                matrix = as_csr(op.A).T.tocsr() if op.A.sparse else op.A.initial_value.T
+                matrix = self._terms.weights[op.A].T
                 if (wiring := _wiring(op.Y, matrix, self._terms.grain.widest_fused)) is not None:
                     decoders.append((op, wiring))
                     self.absorbed.add(op)
@@ -243,6 +242,7 @@ def _wiring(signal: Signal, matrix: Any, widest: float) -> _Wiring | None:
     """Describe a (neurons, elements) matrix, unless it is too wide or sparse without runs."""
     if isinstance(matrix, np.ndarray):
         return _Wiring(signal, matrix.T) if matrix.shape[1] <= widest else None
+    matrix = matrix.tocsr()
     n, counts = matrix.shape[0], np.diff(matrix.indptr)
     if not 0 < counts[0] <= widest or (counts != counts[0]).any():
         return None

@@ -56,7 +56,7 @@ TILE_COLUMNS = 1024  # Columns of a tile that stay in cache while every trial us
 GROUP = 4  # Trials of a batch that share each load of a dense matrix's weights.
 LINE = 16  # int64s between counters that different threads write.
 
-# Entries of ``Program.control`` after those of `control`, by which threads share the work.
+# Entries of ``Program.sharing``, by which threads share the work.
 TICKET, FINISHED, RUNNING = range(LINE, 4 * LINE, LINE)
 ALONE, CLAIMS = RUNNING + 1, 4 * LINE
 _PATIENCE = 1_000_000  # Idle polls, well under a millisecond, after which a helper leaves.
@@ -66,6 +66,7 @@ class Program(NamedTuple):
     """A plan and its state, as arrays."""
 
     control: np.ndarray
+    sharing: np.ndarray
     stages: np.ndarray  # (first task, last task, shared with helpers, followed by Python)
     tasks: np.ndarray  # (kind, first, last)
     arena: np.ndarray  # (trials, addresses)
@@ -313,12 +314,12 @@ def _share_stage(p: Program, ticket: int, thread: int) -> None:
         low, high = first + count * owner // threads, first + count * (owner + 1) // threads
         for i in range(high - low):
             task = high - 1 - i if turn else low + i
-            if atomic_max(p.control, CLAIMS + task * LINE, ticket) >= ticket:
+            if atomic_max(p.sharing, CLAIMS + task * LINE, ticket) >= ticket:
                 break
             _run_task(p, task, thread)
             finished += 1
     if finished:
-        atomic_add(p.control, FINISHED, finished)
+        atomic_add(p.sharing, FINISHED, finished)
 
 
 @_kernel
@@ -338,19 +339,19 @@ def _begin_step(p: Program) -> None:
 @cached(nogil=True, **_OPTIONS)
 def run(p: Program, thread: int) -> int:
     """As thread 0, step until STOP or until Python is due, and return WAITING. Otherwise, help."""
-    control = p.control
+    control, sharing = p.control, p.sharing
     if thread:
         seen = idle = 0
-        while idle < _PATIENCE and not atomic_read(control, ALONE):
-            ticket = atomic_read(control, TICKET)
+        while idle < _PATIENCE and not atomic_read(sharing, ALONE):
+            ticket = atomic_read(sharing, TICKET)
             if ticket != seen:
                 _share_stage(p, ticket, thread)
                 seen, idle = ticket, 0
-            elif not atomic_read(control, RUNNING):
+            elif not atomic_read(sharing, RUNNING):
                 idle += 1
         return 0
 
-    control[RUNNING] = 1
+    sharing[RUNNING] = 1
     while not control[WAITING]:
         if control[STEP] == control[DONE]:
             if control[DONE] >= control[STOP]:
@@ -361,11 +362,11 @@ def run(p: Program, thread: int) -> int:
         if stage < len(p.stages):
             first, last = p.stages[stage, 0], p.stages[stage, 1]
             if p.stages[stage, 2]:
-                ticket = (control[TICKET] // len(p.stages) + 1) * len(p.stages) + stage
-                control[FINISHED] = 0
-                atomic_swap(control, TICKET, ticket)
+                ticket = (sharing[TICKET] // len(p.stages) + 1) * len(p.stages) + stage
+                sharing[FINISHED] = 0
+                atomic_swap(sharing, TICKET, ticket)
                 _share_stage(p, ticket, thread)
-                while atomic_read(control, FINISHED) < last - first:
+                while atomic_read(sharing, FINISHED) < last - first:
                     pass
             else:
                 for task in range(first, last):
@@ -380,5 +381,5 @@ def run(p: Program, thread: int) -> int:
                 for i in range(uintp(len(p.probed))):
                     record[i] = x[p.probed[i]]
             control[DONE] += 1
-    atomic_swap(control, RUNNING, 0)
+    atomic_swap(sharing, RUNNING, 0)
     return control[WAITING]

@@ -15,6 +15,7 @@ from nengo.builder.processes import SimProcess
 from scipy import sparse
 
 from spikevsa.backend.graph import Arena, are_vectors
+from spikevsa.backend.weights import Weights
 
 FILTERS = (nengo.Lowpass, nengo.Alpha, nengo.LinearFilter)
 
@@ -46,17 +47,11 @@ def is_filter(op: Operator) -> bool:
     )
 
 
-def as_csr(signal: Signal) -> sparse.csr_matrix:
-    """The value of a sparse signal."""
-    value = signal.initial_value
-    return sparse.csr_matrix(value if sparse.issparse(value) else value.allocate())
-
-
 class Terms:
     """Collects ``arena[target] += weight * arena[source]`` terms."""
 
-    def __init__(self, arena: Arena, dt: float, grain: Grain) -> None:
-        self.arena, self.dt, self.grain = arena, dt, grain
+    def __init__(self, arena: Arena, dt: float, grain: Grain, weights: Weights) -> None:
+        self.arena, self.dt, self.grain, self.weights = arena, dt, grain, weights
         self.dense: list[DenseMap] = []
         self.results: list[np.ndarray] = []  # Every address that a row computes.
         self.slots: list[np.ndarray] = []  # Those of them that a kernel reads in place.
@@ -97,20 +92,21 @@ class Terms:
             chosen = ... if op.src_slice is None else op.src_slice
             targets = targets if op.dst_slice is None else np.atleast_1d(targets[op.dst_slice])
             if op.src.readonly:
-                self.add(targets, Arena.ONE, op.src.initial_value[chosen])
+                self.add(targets, Arena.ONE, self.weights[op.src][chosen])
             else:
                 self.add(targets, self.arena[op.src][chosen])
         elif type(op) is ElementwiseInc:
-            self.add(targets, self.arena[op.X], op.A.initial_value)
+            self.add(targets, self.arena[op.X], self.weights[op.A])
         elif op.A.sparse:
-            entries = as_csr(op.A).tocoo()
+            entries = self.weights[op.A].tocoo()
             self.add(targets[entries.row], self.arena[op.X][entries.col], entries.data)
         else:
-            self._add_matrix(op.A.initial_value, self.arena[op.X], targets)
+            self._add_matrix(op.A, self.arena[op.X], targets)
 
-    def _add_matrix(self, matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> None:
-        filled = np.count_nonzero(matrix)
-        if min(matrix.shape) >= 8 and filled >= max(self.grain.least_dense, matrix.size // 16):
+    def _add_matrix(self, signal: Signal, sources: np.ndarray, targets: np.ndarray) -> None:
+        matrix = self.weights[signal]
+        is_full = int(np.count_nonzero(matrix)) >= max(self.grain.least_dense, matrix.size // 16)
+        if self.weights.is_dense.setdefault(signal, is_full and min(matrix.shape) >= 8):
             products = self.arena.allocate(len(targets))
             self.dense.append(DenseMap(matrix, self.gather(sources)[0], products[0]))
             self.add(targets, products)

@@ -5,6 +5,7 @@ step function, so every model has a plan.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from nengo.builder import Model, Operator, Signal
 from nengo.builder.operator import TimeUpdate
 from nengo.builder.probe import SimProbe
 from nengo.builder.processes import SimProcess
+from nengo.exceptions import SignalError
 from nengo.utils.graphs import toposort
 from nengo.utils.simulator import operator_dependency_graph
 from scipy import sparse
@@ -23,6 +25,7 @@ from spikevsa.backend.control import Feed
 from spikevsa.backend.graph import Arena, Usage, are_vectors
 from spikevsa.backend.linear import DenseMap, Grain, Terms, inline, is_filter, join
 from spikevsa.backend.schedule import PHASE, CycleError, Schedule
+from spikevsa.backend.weights import Weights
 
 
 @dataclass
@@ -38,20 +41,28 @@ class Stage:
 class Plan:
     """One step of a model, as stages over one arena of signals.
 
-    ``fuse`` lets signals that nothing observes disappear. ``compile_ops=False`` leaves every
-    operator to Python, in Nengo's order.
+    ``fuse`` lets signals that nothing observes disappear, apart from those ``kept``.
+    ``compile_ops=False`` leaves every operator to Python, in Nengo's order.
     """
 
     def __init__(
-        self, model: Model, dtype: Any, grain: Grain, fuse: bool, compile_ops: bool
+        self,
+        model: Model,
+        dtype: Any,
+        grain: Grain,
+        fuse: bool,
+        compile_ops: bool,
+        fixed: Weights | None = None,
+        kept: Sequence[Signal] = (),
     ) -> None:
-        self.dt, self.dtype = model.dt, np.dtype(dtype)
+        self.dt, self.dtype, self.fixed = model.dt, np.dtype(dtype), fixed or Weights()
+        self._arguments = model, dtype, grain, fuse, compile_ops
         self.arena = arena = Arena()
         self.feeds: list[Feed] = []
         self.python: list[Operator] = []
         self.time = int(arena[model.time][0] if compile_ops else arena.allocate(1)[0])
 
-        usage, terms = Usage(model.operators), Terms(arena, model.dt, grain)
+        usage, terms = Usage(model.operators), Terms(arena, model.dt, grain, self.fixed)
         candidates = model.operators if compile_ops else []
         neurons = [op for op in candidates if fusion.is_neurons(op, usage, model.dt)]
         fused = fusion.Fusion(neurons, usage, terms, dtype, fuse)
@@ -78,7 +89,14 @@ class Plan:
         self.state_bytes = 2 * self.n_states * self.dtype.itemsize  # In one trial.
         self.weights = np.concatenate([np.zeros(0, dtype), *fused.weights])
         self.constants = np.array(fused.constants).reshape(-1, 4)
-        self._arrange(usage, terms, fuse, compile_ops)
+        self._arrange(usage, terms, fuse, compile_ops, kept)
+
+    def again(self, kept: Sequence[Signal]) -> "Plan":
+        """The plan for the weights as they are now. Signals and neurons stay where they were."""
+        plan = Plan(*self._arguments, self.fixed, kept)
+        if plan.arena.starts != self.arena.starts or plan.arena.size != self.arena.size:
+            raise SignalError("Only the values of a sparse map can change, not its pattern.")
+        return plan
 
     def _lower(self, model: Model, usage: Usage, terms: Terms, done: set[Operator]) -> None:
         for op in model.operators:
@@ -102,7 +120,9 @@ class Plan:
                 ):
                     raise CycleError  # It cannot wait for the end of the step, nor run before it.
 
-    def _arrange(self, usage: Usage, terms: Terms, fuse: bool, compile_ops: bool) -> None:
+    def _arrange(
+        self, usage: Usage, terms: Terms, fuse: bool, compile_ops: bool, kept: Sequence[Signal]
+    ) -> None:
         """Simplify the rows, and sort all the work into stages."""
         arena, schedule = self.arena, Schedule(self.arena)
         group_nodes = [schedule.add_kernel(group.reads, group.writes) for group in self.groups]
@@ -121,6 +141,7 @@ class Plan:
         observed = self._mask([
             *terms.slots,
             *self.probes.values(),
+            *self.resident(list(kept)),
             *(addresses for group in self.groups for addresses in group.reads),
             *self.resident(unread + [signal for op in self.python for signal in op.all_signals]),
         ])  # fmt: skip

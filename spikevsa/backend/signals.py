@@ -5,7 +5,7 @@ from nengo.builder import Model, Signal
 from nengo.builder.signal import SignalDict
 from nengo.exceptions import SignalError
 
-from spikevsa.backend.control import STEP
+from spikevsa.backend.control import DONE, STEP
 from spikevsa.backend.engine import Engine
 
 
@@ -13,7 +13,8 @@ class Signals(SignalDict):
     """One trial's signals, created as they are asked for.
 
     Most are views of the arena. Neuron states are padded and transformed inside the engine, so they
-    are handed out as copies, which `pack` and `unpack` keep in step.
+    are handed out as copies, which `pack` and `unpack` keep in step. Fixed weights are copied into
+    the plan, which `pack` makes again if they have been written to.
     """
 
     def __init__(self, model: Model, engine: Engine, trial: int) -> None:
@@ -50,6 +51,15 @@ class Signals(SignalDict):
             self.init(base)
         else:
             raise SignalError(f"{base} was fused away. Probe it, or pass optimize=False.")
+        if base in plan.fixed.copied and self._trial == 0:
+            plan.fixed.watch(self, base)
+        if self.has_copies:  # A Node may be asking, in the middle of a long run.
+            self._engine.stop_soon()
+
+    @property
+    def has_copies(self) -> bool:
+        """Whether any signal that was handed out has to be exchanged between steps."""
+        return bool(self._lent) or self._engine.plan.fixed.are_watched
 
     def everything(self) -> dict[Signal, np.ndarray]:
         """All the signals that carry over from one step to the next."""
@@ -64,7 +74,12 @@ class Signals(SignalDict):
             self.reset(signal)
 
     def pack(self) -> None:
-        """Copy the neuron states that were handed out into the engine."""
+        """Give the engine the neuron states and weights that were handed out."""
+        plan, control = self._engine.plan, self._engine.control
+        if control[STEP] == control[DONE] and (changed := plan.fixed.changed()):
+            self._engine.load(plan.again(kept=list(self)))
+            for base in changed:
+                plan.fixed.watch(self, base)
         for signal in self._lent:
             group, name = self._states[signal]
             index = (self._trial, *group.place(name))

@@ -71,9 +71,9 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self.model = model
         if network is not None:
             build(model, network, _Progress(progress_bar, "Building", "Build"), has_cache)
-        self._plan = make_plan(model, dtype, CpuEngine.GRAIN, fuse=optimize)
-        self._engine = CpuEngine(self._plan, trials or 1, threads)
-        self._engine.feed(self._plan.feeds)
+        plan = make_plan(model, dtype, CpuEngine.GRAIN, fuse=optimize)
+        self._engine, self._python = CpuEngine(plan, trials or 1, threads), plan.python
+        self._engine.feed(plan.feeds)
         self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
         self._watched = False
         self._sim_data = model.params
@@ -99,7 +99,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
     @property
     def fallbacks(self) -> list[Operator]:
         """The operators that run through Nengo's own Python step, and so are no faster here."""
-        return list(self._plan.python)
+        return list(self._python)
 
     @property
     def signals(self) -> Signals | None:
@@ -137,16 +137,15 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             self.seed = seed
         self._engine.restart()
         self._recorder.skip_to(0)
-        self._engine.python = [[] for _ in self._plan.stages]
         self.rng = trial_rng(self.seed, 0)
-        python, batched = self._plan.python, len(self._signals) > 1
+        python, batched = self._python, len(self._signals) > 1
         order = self.step_order if any(map(may_draw_seeds, python)) else python  # Slow to find.
+        steps = []
         for trial, signals in enumerate(self._signals):
             signals.restart()
             rng = trial_rng(self.seed, trial) if trial else self.rng
-            steps = make_steps(python, order, signals, self.dt, rng, batched)
-            for functions, stage in zip(self._engine.python, self._plan.stages, strict=True):
-                functions += [steps[op] for op in stage.python]
+            steps.append(make_steps(python, order, signals, self.dt, rng, batched))
+        self._engine.set_python(steps)
         self.clear_probes()
 
     def clear_probes(self) -> None:
@@ -199,6 +198,8 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         """Run as many of these steps as can be run in one go, and return how many that was."""
         if self._watched:
             self._signals[0].pack()
+            if self._python and self._signals[0].has_copies:  # A Node may look at them, or write.
+                most = 1
         first = self.n_steps
         try:
             try:
@@ -227,7 +228,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
             raise ValidationError(f"The values for {node} are not all finite", "inputs", self)
         values = values.reshape(padded[0], -1, padded[-1])
         values = np.broadcast_to(values, (*values.shape[:2], node.size_out))
-        address = self._plan.arena.starts[self.model.sig[node]["out"]]
+        address = self._engine.plan.arena.starts[self.model.sig[node]["out"]]
         return Feed(address, values, self.dt, self.time)
 
     def close(self) -> None:
