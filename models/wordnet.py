@@ -2,9 +2,13 @@
 
 Each synset has a random ID, and a pointer that binds each of its relations to the target's ID. One
 network unbinds a relation from a pointer, and cleans the IDs up into their synsets' pointers.
+
+Each query is answered in spikes. The script does the rest: it makes the pointers and sentences,
+feeds answers back to climb the hierarchy, and decides when to stop.
 """
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, stats
@@ -21,20 +25,36 @@ RELATIONS = {
 ROLES = [("n", 1), ("v", 1), ("n", 0.8), ("r", 0.6), ("a", 0.3), ("a", 0.3)]  # Kind, and chance.
 PUBLISHED = {"single edge": 0.991, "hierarchy": 0.975, "surface": 0.957, "embedded": 0.956}
 FOLDER = "/usr/share/wordnet"
-HRR, NEURONS, QUERY = sv.algebra("hrr", 512), 1_250_000, 0.04
+HRR, NEURONS = sv.algebra("hrr", 512), 1_250_000
+
+
+class Conditions(NamedTuple):
+    unitary_relations: bool  # The roles of a sentence are always unitary.
+    strength_spread: float  # Targets come out between this many times weaker and stronger than 1.
+    rescaled: bool  # Whether an answer is given length 1 before it is fed back.
+    seconds: float  # For a query.
+
+
+CONDITIONS = {
+    "crawford": Conditions(unitary_relations=False, strength_spread=1, rescaled=False, seconds=0.1),
+    "improved": Conditions(
+        unitary_relations=True, strength_spread=1.3, rescaled=True, seconds=0.04
+    ),
+}
 
 
 class Knowledge:
-    def __init__(self, synsets, seed):
+    def __init__(self, synsets, seed, conditions=CONDITIONS["improved"]):
+        self.conditions = conditions
         rng, self.names = np.random.default_rng(seed), list(synsets)
         index = {name: i for i, name in enumerate(self.names)}
         labels = [f"{synset.words[0]} {name}" for name, synset in synsets.items()]
         self.edges = [
             [(r, index[t]) for r, t in s.edges if r in RELATIONS] for s in synsets.values()
         ]
-        self.keys = dict(
-            zip([*RELATIONS, *range(6)], HRR.random(11, rng, unitary=True), strict=True)
-        )
+        relations = HRR.random(len(RELATIONS), rng, unitary=conditions.unitary_relations)
+        roles = HRR.random(len(ROLES), rng, unitary=True)
+        self.keys = dict(zip(RELATIONS, relations, strict=True)) | dict(enumerate(roles))
         self.ids, pointers = HRR.random(len(index), rng), HRR.random(len(index), rng)
         for relation in RELATIONS:
             pairs = [
@@ -46,9 +66,9 @@ class Knowledge:
             pointers[sources] += HRR.bind(links[sources] @ self.ids, self.keys[relation])
         self.pointers = pointers = pointers / np.linalg.norm(pointers, axis=1, keepdims=True)
 
-        # Every target comes out, so that a search follows all parents at once. They come out at
-        # slightly different strengths, so that one of them stands out as the answer.
-        strengths = 1.3 ** rng.uniform(-1, 1, (len(index), 1))
+        # Every target comes out, so that a search follows all parents at once. If their strengths
+        # differ a little, one of them stands out as the answer.
+        strengths = conditions.strength_spread ** rng.uniform(-1, 1, (len(index), 1))
         cue = sv.Input("pointer", HRR) / sv.Input("key", HRR, list(self.keys.values()))
         answer = cue.cleanup(
             sv.Vocabulary(HRR, dict(zip(labels, self.ids, strict=True))),
@@ -104,7 +124,9 @@ class Knowledge:
                 HRR.similarity(state, self.pointers[goals][active]) > 0.4
             )
             going = (lengths > 0.3) & ~found[active]
-            active, state = active[going], state[going] / lengths[going, None]
+            active, state = active[going], state[going]
+            if self.conditions.rescaled:
+                state = state / lengths[going, None]
             if not going.any():
                 break
         return {"hierarchy": np.mean(found == (np.arange(2 * count) < count))}
@@ -136,18 +158,23 @@ class Knowledge:
         return answers
 
 
-def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, seed=0):
-    """With --queries or --word, ask only that many single edges, or about that word."""
+def main(folder=FOLDER, runs=20, queries=0, word="", batch=16, seed=0, conditions="improved"):
+    """With --queries or --word, ask only that many single edges, or about that word.
+
+    With --conditions crawford, the task is as in the first author's own code.
+    """
+    if conditions not in CONDITIONS:
+        raise ValueError(f"--conditions must be {' or '.join(CONDITIONS)}, not {conditions!r}")
     if runs < 1 or queries < 0:
         raise ValueError("--runs must be 1 or more, and --queries 0 or more")
     start, synsets = time.perf_counter(), sv.read_wordnet(folder)
     if word and not any(word.casefold() in map(str.casefold, s.words) for s in synsets.values()):
         raise ValueError(f"WordNet does not have the word {word!r}")
-    known = Knowledge(synsets, seed)
+    known = Knowledge(synsets, seed, CONDITIONS[conditions])
     tasks = [known.single_edges, known.hierarchy, known.sentences]
     if queries or word:
         runs, tasks = 1, [lambda ask, rng: known.single_edges(ask, rng, queries or batch)]
-    with known.circuit.simulate(batch, duration=QUERY) as spiking:
+    with known.circuit.simulate(batch, duration=known.conditions.seconds) as spiking:
         results = {"synsets": len(synsets), "neurons": spiking.n_neurons}
         results["setup_seconds"], scores = time.perf_counter() - start, {}
         for side, ask in {"exact": known.circuit.exact, "spiking": spiking}.items():
