@@ -1,5 +1,6 @@
 """Export of feed-forward circuits to the Neuromorphic Intermediate Representation."""
 
+import math
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from typing import Any
@@ -15,20 +16,28 @@ from spikevsa.populations.settings import configure
 
 # NIR's neurons have no refractory period and no floor. A short membrane time constant lets them
 # recover quickly from far below threshold.
-_NEURONS = nengo.LIF(tau_rc=0.005, tau_ref=0)
+_MEMBRANE = 0.005
+_LONGEST_STEP = 0.001
 Sources = dict[str, tuple[Any, float]]  # The matrix from each NIR node, and the lowpass on the way.
 
 
-def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
+def to_nir(circuit: Circuit, dt: float | None = None) -> Any:
     """The circuit as a ``nir.NIRGraph``, with neurons designed for NIR's equations.
 
     Its one input takes the signals of ``circuit.inputs`` end to end, and its one output gives those
-    of ``circuit.outputs``, unfiltered. ``dt`` is the time step of whatever will run it, in which a
-    spike counts as 1. Needs the ``nir`` extra.
+    of ``circuit.outputs``, unfiltered. Needs the ``nir`` extra.
+
+    The graph is in NIR's continuous time, where a spike is an impulse of area 1, and holds no time
+    step. Give ``dt`` only for a reader that takes Euler steps of that length in which a spike has
+    height 1, as snnTorch does with 1e-4. The graph is then right for that reader alone.
     """
     import nir
 
-    checks.positive(dt, "dt")
+    if dt is not None and checks.positive(dt, "dt") > _LONGEST_STEP:
+        raise ValueError(f"exported neurons need a dt of at most {_LONGEST_STEP} s, not {dt}")
+    # A reader that steps resets a neuron half a step late on average, as a refractory period would.
+    neuron_type = nengo.LIF(tau_rc=_MEMBRANE, tau_ref=0 if dt is None else dt / 2)
+    spike_area = 1 if dt is None else dt
     for node in circuit.nodes:
         if node.op == "memory" or (node.op == "cleanup" and not node.options["twin"].multiple):
             raise UnsupportedError(f"NIR export is feed-forward, and {node.label} has feedback")
@@ -36,7 +45,7 @@ def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
             raise UnsupportedError(f"NIR export is feed-forward; {node.label} selects by feedback")
     if not circuit.inputs:
         raise UnsupportedError("NIR cannot express a circuit without an input")
-    with configure(nengo.Network(add_to_container=False), neuron_type=_NEURONS):
+    with configure(nengo.Network(add_to_container=False), neuron_type=neuron_type):
         module = circuit.module()
     widest = max(node.size_out for node in module.all_nodes if node.label != "drive")
     checks.memory(30 * module.n_neurons * widest, f"dense weights for {module.n_neurons:,} neurons")
@@ -67,7 +76,7 @@ def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
             name, sources, n = f"neurons_{index}", _sum(arriving[part], signals), len(part)
             nodes[name] = _neurons(nir, n, max([0.0, *(tau for _, tau in sources.values())]), dt)
             deliver(sources, name, part.ensemble.gain, part.ensemble.bias)
-            signals[part] = {name: (sparse.eye(n, format="csr") / dt, 0.0)}
+            signals[part] = {name: (sparse.eye(n, format="csr") / spike_area, 0.0)}
         elif part.output is not None:
             signals[part] = {"constant": (sparse.csr_matrix(part.output.reshape(-1, 1)), 0.0)}
         elif part not in signals:
@@ -84,14 +93,19 @@ def to_nir(circuit: Circuit, dt: float = 1e-4) -> Any:
     return nir.NIRGraph(nodes, edges)
 
 
-def _neurons(nir: Any, n: int, synapse: float, dt: float) -> Any:
+def _neurons(nir: Any, n: int, synapse: float, dt: float | None) -> Any:
     """Neurons behind the slowest synapse that leads to them. That changes no settled value."""
     ones = np.ones(n, np.float32)
-    scale = ones * _NEURONS.tau_rc / dt  # Any would do, but snnTorch takes only this one.
+    tau, scale = _MEMBRANE, ones
+    if dt is not None:
+        tau = dt / (
+            1 - math.exp(-dt / _MEMBRANE)
+        )  # An Euler step then decays as the membrane does.
+        scale = ones * tau / dt  # Any would do, but snnTorch takes only this one.
     shared = {"r": scale, "v_leak": 0 * ones, "v_threshold": scale, "v_reset": 0 * ones}
     if synapse:
-        return nir.CubaLIF(synapse * ones, _NEURONS.tau_rc * ones, w_in=ones, **shared)
-    return nir.LIF(_NEURONS.tau_rc * ones, **shared)
+        return nir.CubaLIF(synapse * ones, tau * ones, w_in=ones, **shared)
+    return nir.LIF(tau * ones, **shared)
 
 
 def _sum(connections: list[nengo.Connection], signals: dict[Any, Sources]) -> Sources:
