@@ -38,7 +38,7 @@ _BOOKKEEPING = {
     "__annotate_func__", "__annotations__", "__builtins__", "__cached__", "__dataclass_fields__",
     "__dataclass_params__", "__dict__", "__doc__", "__file__", "__firstlineno__", "__loader__",
     "__module__", "__name__", "__package__", "__path__", "__slotnames__", "__spec__",
-    "__warningregistry__", "__weakref__", "_abc_impl",
+    "__static_attributes__", "__warningregistry__", "__weakref__", "_abc_impl",
 }  # fmt: skip
 
 
@@ -107,7 +107,8 @@ class _Hasher(NumpyHasher):
         function, arguments, state, *rest = (*parts, None) if len(parts) == 2 else parts
         if isinstance(state, dict):
             state = {name: value for name, value in state.items() if not _is_cached(obj, name)}
-        super().save_reduce(function, arguments, state or None, *rest, obj=obj, **more)
+            state = state or None  # As pickle has it for an object without attributes.
+        super().save_reduce(function, arguments, state, *rest, obj=obj, **more)
 
 
 def _is_cached(owner: Any, name: Any) -> bool:
