@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import nengo
@@ -70,8 +70,14 @@ def to_nir(circuit: Circuit, dt: float | None = None) -> Any:
     arriving = defaultdict(list)
     for connection in module.all_connections:
         arriving[connection.post_obj].append(connection)
-    order = TopologicalSorter({post: [c.pre_obj for c in own] for post, own in arriving.items()})
-    for index, part in enumerate(order.static_order()):
+    graph = {post: [c.pre_obj for c in own] for post, own in arriving.items()}
+    try:
+        order = list(TopologicalSorter(graph).static_order())
+    except CycleError:
+        raise UnsupportedError(
+            "NIR export is feed-forward, and this circuit has feedback"
+        ) from None
+    for index, part in enumerate(order):
         if isinstance(part, nengo.ensemble.Neurons):
             name, sources, n = f"neurons_{index}", _sum(arriving[part], signals), len(part)
             nodes[name] = _neurons(nir, n, max([0.0, *(tau for _, tau in sources.values())]), dt)

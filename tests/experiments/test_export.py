@@ -90,6 +90,7 @@ def test_a_graph_made_for_a_step_allows_for_its_rounding(tmp_path, text):
     assert measures.error(run(graph, signals, euler_step, 1e-3), exact) < 0.1
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")  # Nengo works out rates that it never uses.
 def test_nengos_own_neurons_run_the_graph(tmp_path):
     graph, signals, exact = exported(TWO_LAYERS, tmp_path)
     with nengo.Network(seed=0) as model:
@@ -110,7 +111,7 @@ def test_nengos_own_neurons_run_the_graph(tmp_path):
                 nengo.Connection(parts[source], parts[target], synapse, transform=node.weight)
                 nengo.Connection(nengo.Node(node.bias), parts[target], synapse)
         probe = nengo.Probe(parts["output"])
-    with nengo.Simulator(model, dt=2e-4, progress_bar=False, optimize=False) as sim:
+    with nengo.Simulator(model, dt=1e-4, progress_bar=False, optimize=False) as sim:
         sim.run(SETTLING + MEASURING)
     assert measures.error(sim.data[probe][sim.trange() > SETTLING].mean(axis=0), exact[0]) < 0.1
 
