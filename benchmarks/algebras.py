@@ -6,6 +6,7 @@ from itertools import count
 import nengo
 import nengo_spa as spa
 import numpy as np
+import peer
 import stock_models
 from common import header, main, row
 from protocol import atoms, present
@@ -81,32 +82,46 @@ def recall():
 
 
 def against_nengo_spa():
-    header("Bind, d = 64", "Neurons", "Ours", "nengo-spa")
+    header("Bind, d = 64: error at mean rate", "Neurons", "Ours", "nengo-spa as shipped", "tuned")
     for name, kind in [("vtb", spa.algebras.VtbAlgebra), ("tvtb", spa.algebras.TvtbAlgebra)]:
         algebra = sv.algebra(name, 64)
         a, b = atoms(algebra)
-        peer = present(partial(spa.Bind, spa.Vocabulary(64, algebra=kind())), a, b)
-        ours = present(partial(sv.Bind, algebra, peer.neurons), a, b)
-        row(name, peer.neurons, *(run.error(algebra.bind(a, b)) for run in (ours, peer)))
+        make = partial(spa.Bind, spa.Vocabulary(64, algebra=kind()))
+        shipped = present(make, a, b)
+        tuned = present(lambda make=make: peer.tuned_for_elements(make(), 64), a, b)
+        ours = present(partial(sv.Bind, algebra, shipped.neurons), a, b)
+        exact = algebra.bind(a, b)
+        cells = (f"{run.error(exact):.3f} at {run.rate:.0f} Hz" for run in (ours, shipped, tuned))
+        row(name, shipped.neurons, *cells)
 
 
 def one_line():
     """The same two models, with nengo-spa's vocabulary and with ours, holding the same vectors."""
-    header("Tutorial model, d = 64", "Neurons before", "after", "Error before", "after")
+    header("Tutorial model, d = 64: error (neurons)", "As shipped", "bindings tuned", "Ours",
+           "ours, with as many neurons")  # fmt: skip
     for name, kind in [("hrr", spa.algebras.HrrAlgebra), ("vtb", spa.algebras.VtbAlgebra)]:
         ours, theirs = sv.spa_vocabulary(name, 64), spa.Vocabulary(64, algebra=kind())
         for symbol in stock_models.NAMES:
             theirs.add(symbol, ours[symbol].v)
+        tune = peer.tuned if name == "hrr" else partial(peer.tuned_for_elements, d=64)
+        share = (
+            stock_models.convolution(theirs).n_neurons / stock_models.convolution(ours).n_neurons
+        )
         for make, texts in stock_models.MEANT.items():
             exact = np.array([theirs.parse(text).v for text in texts])[:, None]
-            models, errors = [make(vocab) for vocab in (theirs, ours)], []
+            models, cells = [make(theirs), make(theirs), make(ours)], []
+            for network in models[1].networks:
+                if isinstance(network, spa.Bind):
+                    tune(network)
+            with nengo.Config(spa.Bind) as config:
+                config[spa.Bind].neurons_per_dimension = int(200 * share)
+                models.append(make(ours))
             for model in models:
                 with sv.Simulator(model) as sim:
                     sim.run(1)
-                errors.append(
-                    measures.error(sim.data[model.probe].reshape(4, 250, -1)[:, 150:], exact)
-                )
-            row(f"{make.__name__}, {name}", *(model.n_neurons for model in models), *errors)
+                error = measures.error(sim.data[model.probe].reshape(4, 250, -1)[:, 150:], exact)
+                cells.append(f"{error:.3f} ({model.n_neurons:,})")
+            row(f"{make.__name__}, {name}", *cells)
 
 
 SCHLEGEL = {

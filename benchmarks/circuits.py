@@ -6,6 +6,7 @@ from pathlib import Path
 import nengo
 import nengo_spa as spa
 import numpy as np
+import peer
 from common import header, main, row
 from protocol import in_nengo_spa
 
@@ -16,20 +17,53 @@ MODELS = Path(__file__).parents[1] / "models"
 
 
 def memory():
-    header("d = 64, after 10 s with a distractor", "Neurons", "Cosine", "Length")
+    """Only ours has a gate, so only ours is shown a distractor."""
+    header("d = 64, after 10 s", "Neurons", "Cosine", "Length", "Mean rate (Hz)")
     held, other = (algebra := sv.algebra("hrr", 64)).random(2, seed=0)
     with spa.Network(seed=0) as model:
-        ours, peer = sv.Memory(algebra), spa.State(64, feedback=1, neurons_per_dimension=100)
-        nengo.Connection(nengo.Node(lambda t: held if t < 0.2 else other), ours.input)
-        nengo.Connection(nengo.Node(lambda t: t < 0.18), ours.load)
-        nengo.Connection(nengo.Node(lambda t: held * (t < 0.1)), peer.input, synapse=0.1)
-        probes = {x: nengo.Probe(x.output, synapse=0.01) for x in (ours, peer)}
+        ours = {"sv.Memory": sv.Memory(algebra), "with as many neurons": sv.Memory(algebra, 6400)}
+        peers = {
+            "State(feedback=1) as shipped": spa.State(64, feedback=1, neurons_per_dimension=100),
+            "tuned": peer.tuned_memory(64, 100),
+        }
+        for module in ours.values():
+            nengo.Connection(nengo.Node(lambda t: held if t < 0.2 else other), module.input)
+            nengo.Connection(nengo.Node(lambda t: t < 0.18), module.load)
+        for module in peers.values():
+            nengo.Connection(nengo.Node(lambda t: held * (t < 0.1)), module.input, synapse=0.1)
+        modules = ours | peers
+        outputs = {label: nengo.Probe(x.output, synapse=0.01) for label, x in modules.items()}
+        spikes = {label: nengo.Probe(measures.spike_counter(x)) for label, x in modules.items()}
     with sv.Simulator(model) as sim:
         sim.run(10.2)
-    for label, module in [("sv.Memory", ours), ("State(feedback=1), no distractor", peer)]:
-        last = sim.data[probes[module]][-100:].mean(axis=0)
+    for label, module in modules.items():
+        last = sim.data[outputs[label]][-100:].mean(axis=0)
+        rate = 1000 * sim.data[spikes[label]].mean() / module.n_neurons
         row(
-            label, module.n_neurons, float(measures.cosine(last, held)), float(np.linalg.norm(last))
+            label,
+            module.n_neurons,
+            *map(float, [measures.cosine(last, held), np.linalg.norm(last), rate]),
+        )
+
+
+def weak_input():
+    """Each input adds up to a vector of length 1."""
+    header("sv.Memory accumulates, d = 64", "Length", "Error")
+    atom = (algebra := sv.algebra("hrr", 64)).random(seed=0)
+    for strength in (0.03, 0.01, 0.003):
+        seconds = sv.Memory.TIME / strength
+        with nengo.Network(seed=0) as model:
+            module = sv.Memory(algebra)
+            nengo.Connection(nengo.Node(strength * atom), module.input, synapse=None)
+            nengo.Connection(nengo.Node(1), module.accumulate, synapse=None)
+            probe = nengo.Probe(module.output, synapse=measures.READOUT)
+        with sv.Simulator(model) as sim:
+            sim.run(seconds)
+        last = sim.data[probe][-1]
+        row(
+            f"length {strength} for {seconds:g} s",
+            float(np.linalg.norm(last)),
+            measures.error(last, atom),
         )
 
 
@@ -49,8 +83,9 @@ def structures():
         row(algebra, *map(float, [*scores, *composed]))
 
 
-def _peer_task(vocab, fillers, inputs):
+def _peer_task(vocab, fillers, inputs, side, neurons_per_dimension):
     """As nengo-spa's tutorials wire it, with a gate so that one record can follow another."""
+    make_bind = spa.Bind if side == "shipped" else peer.tuned_bind
     with spa.Network(seed=0) as model:
         sources = {
             name: nengo.Node(nengo.processes.PresentInput(values, 0.3))
@@ -62,12 +97,12 @@ def _peer_task(vocab, fillers, inputs):
         nengo.Connection(nengo.Node(1), held.gate)
         nengo.Connection(sources["load"], held.gate, transform=-1)
         for i in range(4):
-            bind = spa.Bind(vocab)
+            bind = make_bind(vocab, neurons_per_dimension)
             nengo.Connection(sources[f"filler {i}"], bind.input_left, synapse=None)
             nengo.Connection(sources[f"role {i}"], bind.input_right, synapse=None)
             nengo.Connection(bind.output, held.input, transform=0.5)
-        unbind = spa.Bind(vocab, unbind_right=True)
-        clean = spa.WTAAssocMem(0.1, vocab, mapping=fillers, function=lambda x: x > 0)
+        unbind = make_bind(vocab, neurons_per_dimension, unbind_right=True)
+        clean = peer.cleanup(vocab, fillers, side)
         nengo.Connection(held.output, unbind.input_left)
         nengo.Connection(sources["question"], unbind.input_right, synapse=None)
         nengo.Connection(unbind.output, clean.input)
@@ -93,13 +128,20 @@ def task(records=25):
     def recall(outputs):
         return float(np.mean(measures.cosine(outputs[is_asked], right) > 0.95))
 
-    outputs, neurons, spikes = _peer_task(in_nengo_spa(vocab), list(vocab), inputs)
-    row("nengo-spa", recall(outputs), neurons, round(spikes))
+    for label, side, neurons_per_dimension in [
+        ("nengo-spa as shipped", "shipped", 200),
+        ("tuned", "tuned", 200),
+        ("tuned, with smaller bindings", "tuned", 30),
+    ]:
+        outputs, neurons, spikes = _peer_task(
+            in_nengo_spa(vocab), list(vocab), inputs, side, neurons_per_dimension
+        )
+        row(label, recall(outputs), neurons, round(spikes))
     pairs = sum(sv.Input(f"filler {i}", vocab) * sv.Input(f"role {i}", algebra) for i in range(4))
     answer = vocab.nearest(pairs.memory(sv.Number("load")) / sv.Input("question", algebra))
-    ours = sv.Circuit(answer, n_neurons=neurons // 5).compare(inputs, duration=0.3)
+    ours = sv.Circuit(answer, n_neurons=neurons).compare(inputs, duration=0.3)
     row("spikevsa", recall(ours.output.decoded), ours.neurons, round(ours.spikes))
 
 
 if __name__ == "__main__":
-    main(memory, structures, task)
+    main(memory, weak_input, structures, task)

@@ -7,6 +7,7 @@ from pathlib import Path
 import nengo
 import nengo_spa as spa
 import numpy as np
+import peer
 from common import header, main, row, timed
 from protocol import SCORED, atoms, in_nengo_spa, present
 
@@ -46,23 +47,30 @@ def reader(unbind, cleanup):
 
 
 def damage():
-    """Error is that of a binding. Recall is that of unbinding and clean-up, on 100 queries."""
-    header("HRR, d = 64, 26,400 neurons", "Error: ours", "nengo-spa", "ratio", "Recall: ours",
-           "nengo-spa")  # fmt: skip
+    """Error is that of a binding. Recall is that of unbinding and clean-up, on 100 queries.
+
+    The tuned peer gets the better of two regularisations in each cell; the stronger suits noise.
+    """
+    header("HRR, d = 64, 26,400 neurons", "Error: ours", "nengo-spa as shipped", "tuned",
+           "Recall: ours", "as shipped", "tuned")  # fmt: skip
     a, b = atoms(HRR)
     vocab = sv.Vocabulary(HRR, [f"S{i}" for i in range(SYMBOLS)])
-    stock = in_nengo_spa(vocab)
+    wta = partial(peer.cleanup, in_nengo_spa(vocab), list(vocab))
     values = vocab.vectors[np.random.default_rng(0).integers(SYMBOLS, size=(PAIRS, 100))]
     keys = HRR.random(PAIRS * 100, seed=1).reshape(values.shape)
     bundles = HRR.bundle(HRR.bind(values, keys))
-    wta = partial(spa.WTAAssocMem, 0.3, stock, mapping=list(stock), function=lambda x: x > 0)
-    binders = partial(sv.Bind, HRR, 26_400), partial(spa.Bind, 64)
-    readers = (
+    peers = [(partial(spa.Bind, 64), "shipped")]
+    peers += [(partial(peer.tuned_bind, 64, reg=reg), "tuned") for reg in (0.03, 0.1)]
+    binders = [partial(sv.Bind, HRR, 26_400), *(make for make, _ in peers)]
+    readers = [
         partial(reader, partial(sv.Unbind, HRR, 26_400), partial(sv.Cleanup, vocab, forced=True)),
-        partial(reader, partial(spa.Bind, 64, unbind_right=True), wta),
-    )
+        *(
+            partial(reader, partial(make, unbind_right=True), partial(wta, side))
+            for make, side in peers
+        ),
+    ]
     cleaned = vocab.nearest(HRR.unbind(bundles, keys[0]))
-    row("the exact twin", 0, 0, "", *[float(np.mean((cleaned == values[0]).all(axis=1)))] * 2)
+    row("the exact twin", 0, 0, 0, *[float(np.mean((cleaned == values[0]).all(axis=1)))] * 3)
     for label, case in CASES.items():
         errors = [present(partial(harmed, x, **case), a, b).error(HRR.bind(a, b)) for x in binders]
         steps = 400 if "peak_rate" in case else 200
@@ -70,7 +78,8 @@ def damage():
         cosines = (
             measures.cosine(run.decoded[:, -SCORED:].mean(axis=1), values[0]) for run in runs
         )
-        row(label, *errors, errors[0] / errors[1], *(float(np.mean(x > 0.95)) for x in cosines))
+        recalls = [float(np.mean(x > 0.95)) for x in cosines]
+        row(label, *errors[:2], min(errors[2:]), *recalls[:2], max(recalls[2:]))
 
 
 def sweeps():

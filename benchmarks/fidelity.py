@@ -4,10 +4,13 @@ Both sides run on sv.Simulator, which gives Nengo's spikes sooner.
 """
 
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 import nengo
 import nengo_spa as spa
 import numpy as np
+import peer
 from common import header, main, row
 from protocol import SCORED, atoms, present
 
@@ -15,6 +18,8 @@ import spikevsa as sv
 from spikevsa import measures
 
 HRR = sv.algebra("hrr", 64)
+SIDES = "Ours", "nengo-spa as shipped", "tuned"
+PLOT = Path(__file__).parents[1] / "docs" / "spikes.png"
 
 
 def equal(d, share=1):
@@ -22,31 +27,101 @@ def equal(d, share=1):
 
 
 def binding():
-    header("HRR", "Neurons", "Error", "Rate (Hz)", "nengo-spa: error", "rate")
+    header("HRR: error at mean rate", "Neurons", *SIDES)
     for d in (64, 128, 256, 512):
         algebra = sv.algebra("hrr", d)
         a, b = atoms(algebra)
         for kind, exact in [(sv.Bind, algebra.bind(a, b)), (sv.Unbind, algebra.unbind(a, b))]:
-            ours = present(partial(kind, algebra, equal(d)), a, b)
-            peer = present(partial(spa.Bind, d, unbind_right=kind is sv.Unbind), a, b)
-            row(f"{kind.__name__.lower()}, d = {d}", peer.neurons, ours.error(exact), ours.rate,
-                peer.error(exact), peer.rate)  # fmt: skip
+            peers = (
+                partial(make, d, unbind_right=kind is sv.Unbind)
+                for make in (spa.Bind, peer.tuned_bind)
+            )
+            runs = [present(make, a, b) for make in (partial(kind, algebra, equal(d)), *peers)]
+            cells = (f"{run.error(exact):.3f} at {run.rate:.0f} Hz" for run in runs)
+            row(f"{kind.__name__.lower()}, d = {d}", runs[1].neurons, *cells)
+
+
+def _with_activity(activity):
+    sv.configure(nengo.Network.context[-1], activity=activity)
+    return sv.Bind(HRR, equal(64))
+
+
+def spikes():
+    """Error against mean rate, with equal neurons. It also draws the figure in the manual."""
+    a, b = atoms(HRR)
+
+    def point(make):
+        run = present(make, a, b)
+        return run.rate, run.error(HRR.bind(a, b))
+
+    ours = np.array(
+        [point(partial(_with_activity, x)) for x in (0.15, 0.25, 0.4, 0.55, 0.75, 1, 1.25)]
+    )
+    grid = product((2.5, 3, 3.5, 4, 5), (-0.2, 0, 0.1), (0.01, 0.03), (True, False))
+    tried = np.array([
+        point(partial(peer.tuned_bind, 64, radius=radius, lowest=lowest, reg=reg, equal_rates=same))
+        for radius, lowest, reg, same in grid
+    ])  # fmt: skip
+    tried = tried[np.argsort(tried[:, 0])]
+    best = tried[tried[:, 1] == np.minimum.accumulate(tried[:, 1])]  # None is better and cheaper.
+    named = {
+        "as shipped": point(partial(spa.Bind, 64)),
+        "tuned": point(partial(peer.tuned_bind, 64)),
+        "tuned, but with Nengo's rates": point(partial(peer.tuned_bind, 64, equal_rates=False)),
+    }
+
+    header("HRR bind, d = 64: nengo-spa", "Rate (Hz)", "Error", "Ours at that rate", "Ratio")
+    for label, (rate, error) in list(named.items())[1:]:
+        same = point(partial(_with_activity, rate / point(partial(_with_activity, 1))[0]))[1]
+        row(label, rate, error, same, same / error)
+    row(f"the least error of {len(tried)} settings", *map(float, best[-1]), "", "")
+
+    figure = sv.Figure(6, 3.6)
+    axes = figure.subplots()
+    axes.loglog(*tried.T, ".", color="0.7", label=f"nengo-spa, {len(tried)} settings")
+    axes.plot(*best.T, color="C1", label="the best of them")
+    axes.plot(*ours.T, "o-", color="C0", label="spikevsa, by activity")
+    marked = {"as shipped": named["as shipped"], "tuned": named["tuned"], "activity 1": ours[-2]}
+    for label, place in marked.items():
+        axes.plot(*place, "ko", fillstyle="none", markersize=9)
+        axes.annotate(label, place, (0, -16), textcoords="offset points", ha="center")
+    for axis, ticks in [(axes.xaxis, [3, 10, 30, 100]), (axes.yaxis, [0.02, 0.05, 0.1, 0.2])]:
+        axis.set_ticks(ticks, map(str, ticks))
+        axis.set_ticks([], minor=True)
+    axes.set(xlabel="mean rate (Hz)", ylabel="error", xlim=(2.5, 130), ylim=(0.017, 0.3))
+    axes.set_title("HRR binding, d = 64, 26,400 neurons")
+    axes.legend(loc="lower left", frameon=False, fontsize="small")
+    figure.save(PLOT)
+
+
+def lengths():
+    """The retuned peer gets the best of three radii for each row, which no one network can have."""
+    wide = sv.Bind.neuron_budget(HRR).default
+    header("Operands' lengths", f"Ours, default ({wide:,} neurons)", "ours, 26,400",
+           "nengo-spa as shipped", "tuned", f"retuned for the row, {wide:,}")  # fmt: skip
+    a, b = atoms(HRR)
+    as_many = round(200 * wide / equal(64))
+    makers = [partial(sv.Bind, HRR), partial(sv.Bind, HRR, equal(64))]
+    makers += [partial(spa.Bind, 64), partial(peer.tuned_bind, 64)]
+    for left, right in [(1, 1), (0.2, 1), (3, 1), (6, 1), (10, 1), (0.3, 0.3), (5, 5), (5, 0.3)]:
+        x, y = left * a, right * b
+        radii = peer.HRR_RADIUS * np.hypot(left, right) / np.sqrt(2) * np.array([0.8, 1, 1.2])
+        retuned = [partial(peer.tuned_bind, 64, as_many, radius=radius) for radius in radii]
+        errors = [present(make, x, y).error(HRR.bind(x, y)) for make in makers + retuned]
+        row(f"{left}, {right}", *errors[: len(makers)], min(errors[len(makers) :]))
 
 
 def conditions():
-    header("HRR bind, d = 64", "Ours", "nengo-spa")
+    header("HRR bind, d = 64", *SIDES)
     a, b = atoms(HRR)
-    exact, sides = HRR.bind(a, b), (partial(sv.Bind, HRR, equal(64)), partial(spa.Bind, 64))
-    tuned = partial(spa.networks.CircularConvolution, 200, 64, input_magnitude=1.25)
-    row(
-        "nengo-spa's radius tuned by hand",
-        *(present(m, a, b).error(exact) for m in (sides[0], tuned)),
+    exact = HRR.bind(a, b)
+    sides = partial(sv.Bind, HRR, equal(64)), partial(spa.Bind, 64), partial(peer.tuned_bind, 64)
+    eighth = (
+        partial(sv.Bind, HRR, equal(64, 8)),
+        partial(spa.Bind, 64, 25),
+        partial(peer.tuned_bind, 64, 25),
     )
-    eighth = partial(sv.Bind, HRR, equal(64, 8)), partial(spa.Bind, 64, neurons_per_dimension=25)
     row("an eighth of the neurons", *(present(m, a, b).error(exact) for m in eighth))
-    for length in (0.3, 2, 3, 4):
-        runs = (present(m, length * a, b) for m in (partial(sv.Bind, HRR), sides[1]))
-        row(f"a value of length {length}, defaults", *(run.error(length * exact) for run in runs))
     row("time to come within 20% (ms)", *(present(m, a, b).settling(exact) for m in sides))
     row("inputs from spiking States", *(present(m, a, b, spiking=True).error(exact) for m in sides))
 
@@ -76,60 +151,36 @@ def peak_rates():
 
 
 def products():
-    header("d = 64, 12,800 neurons", "Ours", "Peer")
+    header("d = 64, 12,800 neurons", *SIDES)
     algebra = sv.algebra("map-i", 64)
     a, b = atoms(algebra)
-    ours = present(partial(sv.Bind, algebra, 12_800), a, b)
-    peer = present(partial(nengo.networks.Product, 200, 64), 8 * a, 8 * b)
-    row("MAP-I bind against Product", ours.error(8 * a * b), peer.error(64 * a * b))
+    shipped = partial(nengo.networks.Product, 200, 64)
+    for label, value in [
+        ("atoms", a),
+        ("a sum of three atoms as the value", a + sum(atoms(algebra, seed=1))),
+    ]:
+        ours = present(partial(sv.Bind, algebra, 12_800), value, b).error(8 * value * b)
+        # The tuned radius is for atoms, whose sums and differences reach sqrt(2), in both rows.
+        peers = (
+            present(m, 8 * value, 8 * b) for m in (shipped, lambda: peer.tuned(shipped(), 1.5))
+        )
+        row(
+            f"MAP-I bind against Product, {label}",
+            ours,
+            *(run.error(64 * value * b) for run in peers),
+        )
     a, b = atoms(HRR)
+    sides = (
+        partial(sv.Similarity, HRR, 12_800),
+        partial(spa.Compare, 64),
+        lambda: peer.tuned_for_elements(spa.Compare(64), 64),
+    )
     for label, other in [("unrelated", b), ("equal", a)]:
         exact = (a * other).sum(axis=1)[:, None, None]
-        runs = (
-            present(m, a, other)
-            for m in (partial(sv.Similarity, HRR, 12_800), partial(spa.Compare, 64))
-        )
+        runs = (present(m, a, other) for m in sides)
         errors = (float(np.sqrt(np.mean((run.decoded[:, -SCORED:] - exact) ** 2))) for run in runs)
         row(f"Similarity against Compare, {label} vectors (absolute error)", *errors)
 
 
-def cleanup():
-    header("Forced clean-up, d = 256, 500 cues", "Pairs", "Cue length", "Exact argmax", "Ours",
-           "Median and 95th percentile answer (ms)", "nengo-spa WTA 0.1")  # fmt: skip
-    algebra, rng = sv.algebra("hrr", 256), np.random.default_rng(0)
-    for symbols, pairs in [(100, 8), (100, 16), (10_000, 8)]:
-        vocab = sv.Vocabulary(algebra, [f"S{i}" for i in range(symbols)])
-        values = vocab.vectors[[rng.choice(symbols, pairs, replace=False) for _ in range(500)]]
-        keys = algebra.random(500 * pairs, seed=rng).reshape(values.shape)
-        cues = algebra.unbind(algebra.bundle(algebra.bind(values, keys).swapaxes(0, 1)), keys[:, 0])
-        right = values[:, 0]
-        exact = np.mean(
-            [(vocab[n] == v).all() for n, v in zip(vocab.cleanup(cues), right, strict=True)]
-        )
-
-        def score(run, right=right):
-            return measures.cosine(run.decoded[:, -50:].mean(axis=1), right) > 0.95
-
-        for length in (0.5, 1, 3):
-            run = present(partial(sv.Cleanup, vocab, forced=True), length * cues)
-            times = measures.settling_time(measures.cosine(run.decoded, right[:, None]) > 0.95)
-            peer = "-"
-            if symbols == 100:
-                wta = partial(
-                    spa.WTAAssocMem, 0.1, vocab.spa, mapping=list(vocab), function=lambda x: x > 0
-                )
-                peer = float(score(present(wta, length * cues)).mean())
-            latency = "{:.0f}, {:.0f}".format(*1000 * np.quantile(times[score(run)], [0.5, 0.95]))
-            row(
-                f"{symbols:,} symbols",
-                pairs,
-                length,
-                float(exact),
-                float(score(run).mean()),
-                latency,
-                peer,
-            )
-
-
 if __name__ == "__main__":
-    main(binding, conditions, peak_rates, products, cleanup)
+    main(binding, spikes, lengths, conditions, peak_rates, products)

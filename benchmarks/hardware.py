@@ -8,6 +8,7 @@ from functools import partial
 import nengo
 import nengo_spa as spa
 import numpy as np
+import peer
 from common import header, main, row
 from protocol import SCORED, atoms, in_nengo_spa, present
 
@@ -16,7 +17,7 @@ from spikevsa import measures
 
 
 def _beside_the_peer(label, d, simulator, **settings):
-    header(f"{label}, HRR, d = {d}", "Ours", "nengo-spa")
+    header(f"{label}, HRR, d = {d}", "Ours", "nengo-spa as shipped", "tuned")
     algebra = sv.algebra("hrr", d)
     vocab = sv.Vocabulary(algebra, [f"S{i}" for i in range(10)])
     stock = in_nengo_spa(vocab)
@@ -26,12 +27,16 @@ def _beside_the_peer(label, d, simulator, **settings):
         return kind(*args, **options)
 
     run, (a, b) = partial(present, simulator=simulator), atoms(algebra)
-    binders = partial(ours, sv.Bind, algebra, 800 * (d // 2 + 1)), partial(spa.Bind, d)
+    binders = (
+        partial(ours, sv.Bind, algebra, 800 * (d // 2 + 1)),
+        partial(spa.Bind, d),
+        partial(peer.tuned_bind, d),
+    )
     row("bind: error", *(run(make, a, b).error(algebra.bind(a, b)) for make in binders))
     right = np.tile(vocab.vectors, (4, 1))
     cleaners = (
         partial(ours, sv.Cleanup, vocab, forced=True),
-        partial(spa.WTAAssocMem, 0.3, stock, mapping=list(stock), function=lambda x: x > 0),
+        *(partial(peer.cleanup, stock, list(stock), side) for side in peer.WTA_THRESHOLD),
     )
     runs = [run(make, 0.8 * right + 0.5 * a) for make in cleaners]
     cosines = (measures.cosine(x.decoded[:, -SCORED:].mean(axis=1), right) for x in runs)

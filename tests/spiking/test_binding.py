@@ -1,5 +1,8 @@
-from functools import partial
+import runpy
+from functools import cache, partial
+from pathlib import Path
 
+import nengo
 import nengo_spa as spa
 import numpy as np
 import pytest
@@ -8,19 +11,53 @@ import spikevsa as sv
 from spikevsa.measures import error
 
 BASIC = ["hrr", "map-i"]
+PEER = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "peer.py"))
 
 
 def atoms(alg, n=8):
     return alg.to_signal(alg.random(2 * n, seed=1)).reshape(2, n, -1)
 
 
-def test_hrr_binding_has_a_fifth_of_nengo_spas_error(present):
+@pytest.fixture(scope="module")
+def beside_nengo_spa():
+    """Error and mean rate of the same 40 HRR bindings, by any binding module."""
     alg = sv.algebra("hrr", 64)
     a, b = atoms(alg, 40)
     exact = np.array([spa.algebras.HrrAlgebra().bind(*pair) for pair in zip(a, b, strict=True)])
-    bind, decoded = present(partial(sv.Bind, alg, 26_400), steps=200, input_left=a, input_right=b)
-    assert bind.n_neurons <= 26_400
-    assert error(decoded[:, 100:], exact[:, None]) < 0.026
+
+    @cache
+    def measure(make, activity=1):
+        with sv.configure(spa.Network(seed=0), activity=activity) as model:
+            bind = make(64)
+            for values, port in [(a, bind.input_left), (b, bind.input_right)]:
+                nengo.Connection(
+                    nengo.Node(nengo.processes.PresentInput(values, 0.2)), port, synapse=None
+                )
+            output = nengo.Probe(bind.output, synapse=0.01)
+            spikes = nengo.Probe(sv.measures.spike_counter(bind))
+        assert 26_300 < bind.n_neurons <= 26_400
+        with sv.Simulator(model) as sim:
+            sim.run(8)
+        decoded = sim.data[output].reshape(40, 200, -1)[:, 100:]
+        return error(decoded, exact[:, None]), 1000 * sim.data[spikes].mean() / bind.n_neurons
+
+    return measure
+
+
+def ours(d):
+    return sv.Bind(sv.algebra("hrr", d), 26_400)
+
+
+def test_hrr_binding_leads_nengo_spa_with_equal_neurons(beside_nengo_spa):
+    errors = [beside_nengo_spa(make)[0] for make in (ours, spa.Bind, PEER["tuned_bind"])]
+    assert errors[0] < min(0.026, errors[1] / 4, errors[2] / 1.8)
+
+
+@pytest.mark.parametrize(("equal_rates", "share"), [(False, 0.5), (True, 0.6)])
+def test_hrr_binding_leads_tuned_nengo_spa_with_equal_spikes(beside_nengo_spa, equal_rates, share):
+    their_error, their_rate = beside_nengo_spa(partial(PEER["tuned_bind"], equal_rates=equal_rates))
+    our_error, our_rate = beside_nengo_spa(ours, their_rate / beside_nengo_spa(ours)[1])
+    assert our_rate < 1.02 * their_rate and our_error < share * their_error
 
 
 @pytest.mark.parametrize("kind", [sv.Bind, sv.Unbind])
