@@ -1,15 +1,23 @@
 """What a clean-up decides, computed exactly."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from nengo_spa import SemanticPointer
+from nengo_spa import SemanticPointer, Vocabulary as SpaVocabulary
 from numpy.typing import ArrayLike
+from scipy.optimize import nnls
 
 from spikevsa import capacity, checks
 from spikevsa.algebras.vectors import as_vectors, unit
 from spikevsa.networks.adapter import Space, Symbols
+from spikevsa.networks.likeness import Likeness, blocks, likeness
+from spikevsa.vocabulary import Vocabulary
+
+# With ``multiple``, the weight that a symbol needs in the cue, as a share of the threshold. It is
+# less than 1 because alike symbols add up to a long cue, in which each has a small weight.
+LEAST_WEIGHT = 0.5
 
 
 class Choice:
@@ -23,9 +31,15 @@ class Choice:
         multiple: bool = False,
         false_alarm: float = 0.01,
         output_vocab: Space | None = None,
+        foils: Space | ArrayLike | None = None,
+        threshold: float | None = None,
     ) -> None:
         if forced and multiple:
             raise ValueError("a Cleanup cannot be both forced and multiple")
+        if foils is not None and threshold is not None:
+            raise ValueError("give a Cleanup foils or a threshold, not both")
+        if forced and (foils is not None or threshold is not None):
+            raise ValueError("a forced Cleanup always answers, so it takes no foils or threshold")
         if isinstance(mapping, str):
             raise TypeError(f"mapping must be a dictionary or a list of names, not {mapping!r}")
         symbols, self.forced, self.multiple = Symbols(vocab), forced, multiple
@@ -39,24 +53,70 @@ class Choice:
         if isinstance(mapping, Mapping) or output_vocab is not None:
             wanted = mapping.values() if isinstance(mapping, Mapping) else names
             self.values = _signals(self.outputs, wanted)
+        self._algebra = symbols.algebra
         self.threshold = capacity.chance_level(symbols.algebra, len(names), false_alarm)
+        if threshold is not None:
+            self.threshold = float(checks.probability(threshold, "threshold"))
+        if foils is not None:
+            above_foils = self._above_foils(_foil_signals(symbols, foils), false_alarm)
+            self.threshold = max(self.threshold, above_foils)
+
+    def _above_foils(self, foils: np.ndarray, false_alarm: float) -> float:
+        """The cosine that one more foil of the same kind would exceed at the given rate."""
+        parts = blocks(unit(foils), len(self.names))
+        best = [(part @ self.directions.T).max(axis=1) for part in parts]
+        # A new foil is as likely to fall in any of the gaps that the known ones leave.
+        gaps_above = max(1, int(false_alarm * (len(foils) + 1)))
+        level = float(np.sort(np.concatenate(best))[-gaps_above])
+        if level > 1 - 1e-6:
+            raise ValueError("some foils are symbols of this Cleanup; leave those out")
+        return level + 1e-9  # Rounding must not let that very foil through.
 
     def select(self, cue: ArrayLike) -> np.ndarray:
         """1 for each symbol that a signal brings out, and 0 for the others."""
-        cue = as_vectors(cue, self.directions.shape[1], "signal")
-        cosines = unit(cue) @ self.directions.T
+        cue = unit(as_vectors(cue, self.directions.shape[1], "signal"))
+        cosines = cue @ self.directions.T
         chosen = cue.any(axis=-1, keepdims=True) & (self.forced | (cosines > self.threshold))
-        if not self.multiple:
-            chosen = chosen & (np.arange(cosines.shape[-1]) == cosines.argmax(-1, keepdims=True))
+        if self.multiple:
+            for row in np.ndindex(cue.shape[:-1]):
+                chosen[row][chosen[row]] = self._explains(cue[row], self.directions[chosen[row]])
+        else:
+            chosen &= np.arange(cosines.shape[-1]) == cosines.argmax(-1, keepdims=True)
         return chosen.astype(float)
+
+    def _explains(self, cue: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        """Which candidates count in the sum, with no negative weight, that is nearest the cue."""
+        if len(candidates) < 2:
+            return np.ones(len(candidates), bool)
+        weights = nnls(candidates.T, cue, maxiter=30 * len(candidates))[0]
+        used = np.flatnonzero(weights)
+        are_same = candidates @ candidates[used].T > 1 - 1e-12  # Equal symbols share a weight.
+        shares = are_same @ (weights[used] / are_same.sum(axis=0))
+        return shares > LEAST_WEIGHT * self.threshold
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        """How alike the symbols are. It takes seconds to find for a large table, so it is kept."""
+        return likeness(self._algebra, self.directions, self.threshold)
 
     def __call__(self, cue: ArrayLike) -> np.ndarray:
         """The output signal for an input signal."""
         cue = as_vectors(cue, self.directions.shape[1], "signal")
         rows = cue.reshape(-1, cue.shape[-1])
-        parts = np.array_split(rows, 1 + len(rows) * len(self.names) // 2**24)
+        parts = blocks(rows, len(self.names))
         outputs = np.concatenate([self.select(part) @ self.values for part in parts])
         return outputs.reshape(*cue.shape[:-1], self.values.shape[1])
+
+
+def _foil_signals(symbols: Symbols, foils: Any) -> np.ndarray:
+    """A vocabulary's symbols, or a list of names and vectors, as signals."""
+    if isinstance(foils, str):
+        raise TypeError(f"foils must be a vocabulary or a list of names or vectors, not {foils!r}")
+    if not len(foils):
+        raise ValueError("foils must hold at least one vector")
+    if isinstance(foils, Vocabulary | SpaVocabulary):
+        return as_vectors(Symbols(foils).signals, symbols.algebra.size, "foil")
+    return np.array([symbols.signal(foil) for foil in foils])
 
 
 def _signals(symbols: Symbols, items: Iterable[Any]) -> np.ndarray:

@@ -1,0 +1,69 @@
+"""Populations that say only whether their input is above zero.
+
+Differences are formed by linear maps, before any neuron sees them. So a few neurons can tell two
+numbers apart by a small fraction of either, whatever their size. They fire in volleys, as fast as
+their refractory period lets them.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import nengo
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spikevsa.networks.module import Module, connect
+from spikevsa.populations import settings, targets
+from spikevsa.populations.bank import Group
+
+# The least difference of scores that counts: a tenth of a 2% lead, where the cue has length 0.1
+# and its cosine with the leader is 0.25.
+FINE = 5e-5
+COARSE = 0.01  # The same, for signals that are 0 or 1.
+BRIDGE = 0.0015  # A fast synapse, which still keeps a comparator above `ANY` between its volleys.
+ANY = 0.2  # A sum of comparators' outputs that is above this has a 1 in it.
+# Neurons that never saturate make the step from two slopes, and steep ones are less grainy.
+_STEP = replace(targets.ramp(1, 2, reach=1e6), width=0.02)
+
+
+class Comparators(NamedTuple):
+    """Each element of ``output`` is 1 while that of ``input`` is positive, and else 0."""
+
+    input: nengo.Node
+    output: nengo.Node
+
+
+def comparators(
+    module: Module,
+    label: str,
+    count: int,
+    size: int,
+    resolution: float = COARSE,
+    bias: ArrayLike = 0.0,
+) -> Comparators:
+    """``count`` populations of ``size`` neurons. ``bias`` is added to their input."""
+    bank = module._bank(label, Group(_STEP, count, size))
+    difference = nengo.Node(size_in=count, label=f"{label} input")
+    nengo.Connection(difference, bank.input, transform=1 / resolution, synapse=None)
+    if np.any(bias):
+        to_each(nengo.Node(1, label="bias"), difference, bias)
+    return Comparators(difference, bank.output)
+
+
+def slowness() -> float:
+    """How much longer than usual the time between two volleys is, and so every synapse must be."""
+    refractory = getattr(settings.neuron_type(), "tau_ref", 0)
+    return max(settings.slowness(), refractory * settings.PEAK_RATE)
+
+
+def to_each(number: nengo.Node, post: nengo.Node, weights: ArrayLike) -> None:
+    """Add one number, times a weight, to every element of a node."""
+    connect(number, post, np.full(post.size_in, weights, dtype=float)[:, None])
+
+
+def total(pre: nengo.Node, synapse: float | None = None, weights: ArrayLike = 1.0) -> nengo.Node:
+    """A node with the weighted sum of another's elements."""
+    result = nengo.Node(size_in=1, label="total")
+    row = np.full(pre.size_out, weights, dtype=float)[None]
+    nengo.Connection(pre, result, transform=row, synapse=synapse)
+    return result

@@ -1,0 +1,59 @@
+"""How many neurons each part of a clean-up has."""
+
+from typing import NamedTuple
+
+from spikevsa.networks.cleanup import ladder
+from spikevsa.networks.module import Budget
+
+
+class Part(NamedTuple):
+    """The default and the least neurons of a population, and how many of them there are."""
+
+    default: int
+    least: int
+    copies: int
+
+
+def parts(symbols: int, size: int, forced: bool, multiple: bool, alike: bool) -> dict[str, Part]:
+    """The parts of a clean-up of ``symbols`` signals, each with ``size`` elements."""
+    chosen = {"gate": Part(12, 0, symbols) if multiple else Part(16, 3, symbols)}
+    if not forced:
+        chosen |= {
+            "square": Part(2 * max(12, 1200 // size), 4, size),  # Few channels average less noise.
+            "root": Part(1000, 24, 1),
+            "bar": Part(6 if multiple else 4, 3, symbols),
+        }
+    if not multiple:
+        chosen |= {
+            "claim": Part(6, 1, symbols),
+            "mark": Part(4, 2, ladder.MARKS),
+            "middle rung": Part(4, 1, symbols),
+            "rung": Part(2, 1, (ladder.RUNGS - 1) * symbols),
+            "shared": Part(12, 2, 2 * ladder.RUNGS + 1 + (not forced)),
+        }
+    elif alike:
+        chosen |= {"excluded": Part(3, 2, symbols), "weight": Part(48, 16, symbols)}
+    return chosen
+
+
+def budget(chosen: dict[str, Part]) -> Budget:
+    """The parts' totals."""
+    return Budget(
+        default=sum(part.default * part.copies for part in chosen.values()),
+        least=sum(part.least * part.copies for part in chosen.values()),
+    )
+
+
+def share_out(chosen: dict[str, Part], n_neurons: int) -> dict[str, int]:
+    """The size of each population: all are equally far from their least to their default.
+
+    What rounding leaves over from one part goes to those after it, which have fewer copies.
+    """
+    waiting, sizes = dict(chosen), {}
+    for name in sorted(chosen, key=lambda name: -chosen[name].copies):
+        default, least = budget(waiting)
+        part = waiting.pop(name)
+        extra = (n_neurons - least) * (part.default - part.least) // (default - least)
+        sizes[name] = part.least + extra
+        n_neurons -= sizes[name] * part.copies
+    return sizes
