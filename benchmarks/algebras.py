@@ -41,6 +41,29 @@ def operations():
             present(partial(sv.Bundle, algebra, 3), *parts).error(total))  # fmt: skip
 
 
+def lengths():
+    """The worst error over the corners of the range, as multiples of an atom's length."""
+    corners = [(0.2, 1), (10, 1), (0.3, 0.3), (5, 5), (5, 0.3)]
+    corners += [(right, left) for left, right in corners if left != right]
+    header("Worst of eight pairs of lengths, d = 64 (TPR: 8)", "Bind", "Unbind")
+    for name, kind in sv.ALGEBRAS.items():
+        if kind.clean_keys or name == "bsdc-cdt":
+            continue
+        algebra, cells = sv.algebra(name, 8 if name == "tpr" else 64), []
+        a, b = atoms(algebra)
+        bound = algebra.to_signal(
+            algebra.bind(algebra.random(len(a), seed=1), algebra.from_signal(b))
+        )
+        for module, left in [(sv.Bind, a), (sv.Unbind, bound if name == "tpr" else a)]:
+            with nengo.Network():
+                exact = module(algebra).exact
+            pairs = [(x * left, y * b) for x, y in corners]
+            cells.append(
+                max(present(partial(module, algebra), *pair).error(exact(*pair)) for pair in pairs)
+            )
+        row(name, *cells)
+
+
 def _reader(name, d, share):
     """Exact and spiking recall from exact bundles, and the neurons that unbind and clean up."""
     algebra, rng = sv.algebra(name, d), np.random.default_rng(0)
@@ -183,4 +206,4 @@ def prediction():
 
 
 if __name__ == "__main__":
-    main(operations, recall, against_nengo_spa, one_line, schlegel, prediction)
+    main(operations, lengths, recall, against_nengo_spa, one_line, schlegel, prediction)

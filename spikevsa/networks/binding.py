@@ -120,6 +120,8 @@ class Bind(Module):
             right, budget = reciprocals(self, divisors, each), budget - each * products
             form, examples = replace(form, right=Chain(scaling(products))), examples[:1]
         span = parts.affordable_span(budget / products) if wide else targets.NARROW
+        if span.longest > targets.NARROW.longest:
+            form = parts.for_unit_length(form)
         parts.multiply(self, form, (self.input_left, right, self.output), budget, examples, span)
 
     def _select(self, form: Selection, names: list[str], n_neurons: int | None, wide: bool) -> None:

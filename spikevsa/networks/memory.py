@@ -18,7 +18,7 @@ from spikevsa.populations.bank import Group
 # Seconds. An input moves the content only if, times this over `Memory.TIME`, it outweighs the
 # integrator's distortion, which is about 0.01.
 _FEEDBACK = 0.2
-_INPUT_LENGTHS = 0.003, 3.0  # Against the usual one.
+_INPUT_LENGTHS = 0.003, 4.0  # Against the usual one.
 
 
 class Memory(Module):

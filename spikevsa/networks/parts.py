@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from spikevsa.algebras.forms import Product
-from spikevsa.algebras.maps import Chain, picking, scrambling
+from spikevsa.algebras.maps import Chain, picking, scaling, scrambling
+from spikevsa.algebras.vectors import unit
 from spikevsa.networks.module import SYNAPSE, Module, connect
-from spikevsa.populations import targets
+from spikevsa.populations import settings, targets
 from spikevsa.populations.bank import Group
 
 PER_PRODUCT = 270  # Neurons for one narrow real product; nengo-spa's HRR binding has as many.
@@ -31,6 +32,19 @@ def affordable_span(per_product: float) -> targets.Span:
     """From narrow to wide, as the neurons for a product go from the one size to the other."""
     share = np.interp(np.log(per_product), np.log([PER_PRODUCT, PER_WIDE_PRODUCT]), [0, 1])
     return targets.Span(*np.power(targets.NARROW, 1 - share) * np.power(targets.WIDE, share))
+
+
+def for_unit_length(form: Product) -> Product:
+    """The same product, with left channels of unit variance for a signal of length 1.
+
+    An unbinding's are scaled for what binding gives, which in MAP-C is well short of that.
+    """
+    probes = unit(np.random.default_rng(0).standard_normal((16, form.left.shape[1])))
+    spread, channels = np.sqrt(np.mean(form.left(probes) ** 2)), form.left.shape[0]
+    if spread < 1.5:  # Near enough, and bipolar channels must stay at exactly +-1.
+        return form
+    left = Chain(form.left, scaling(channels, 1 / spread))
+    return replace(form, left=left, output=Chain(scaling(channels, spread), form.output))
 
 
 def multiply(
@@ -119,8 +133,10 @@ def gate(
     blocks = opening.size_out
     each = (n_neurons - CLOSERS * blocks) // (2 * blocks * size)
     decades = np.log10(spreads[1] / spreads[0])
-    afforded = np.power(spreads, min(1, each / (_PER_DECADE * decades)))
-    halves = module._bank("gates", Group(targets.rectified(*afforded), 2 * blocks * size, each))
+    weakest, strongest = np.power(spreads, min(1, each / (_PER_DECADE * decades)))
+    saturating = settings.refractory_period(settings.neuron_type()) > 0
+    half = targets.rectified(weakest, strongest, saturating)
+    halves = module._bank("gates", Group(half, 2 * blocks * size, each))
     owners = np.repeat(np.arange(blocks), 2 * size)
     closing = closers(module, opening)
     connect(closing, halves.input, picking(owners, blocks, -_SHUT), synapse=_SHUT_SYNAPSE)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 from threadpoolctl import ThreadpoolController
 
-from spikevsa.populations.settings import PEAK_RATE
+from spikevsa.populations.settings import PEAK_RATE, refractory_period
 from spikevsa.populations.targets import Target
 
 _READOUT = 0.01  # The lowpass, in seconds, through which spike noise is judged.
@@ -42,10 +42,10 @@ class Tuning(NamedTuple):
         return [*small.parts(), large]
 
     def reach(self, target: Target, neurons: nengo.neurons.NeuronType) -> float:
-        """The input beyond which the output stays more than 5% short of a rising target."""
+        """The input beyond which the output stays more than 2% short of a rising target."""
         inputs = np.geomspace(0.1, 10, 200) / abs(self.encoders[0])
         rates = neurons.rates(np.outer(inputs, self.encoders), self.gain, self.bias)
-        keeps_up = rates @ self.decoders > 0.95 * target.function(inputs)
+        keeps_up = rates @ self.decoders > 0.98 * target.function(inputs)
         return float(inputs[keeps_up].max(initial=inputs[0]))
 
 
@@ -61,7 +61,7 @@ class _Response:
 
     def __init__(self, neurons: nengo.neurons.NeuronType, peak: float) -> None:
         base = getattr(neurons, "base_type", neurons)
-        refractory = getattr(base, "tau_ref", 0)
+        refractory = refractory_period(neurons)
         peak = min(peak, 0.8 / refractory) if refractory else peak
         self.gain, self.bias = (float(v[0]) for v in neurons.gain_bias([peak], [0.0]))
         self.drives = np.append(0, np.geomspace(1e-3, 1e6, 120))

@@ -45,6 +45,11 @@ def neuron_type() -> Any:
     return nengo.Config.default(nengo.Ensemble, "neuron_type")
 
 
+def refractory_period(neurons: nengo.neurons.NeuronType) -> float:
+    """In seconds; 0 for neurons whose rate has no ceiling."""
+    return getattr(getattr(neurons, "base_type", neurons), "tau_ref", 0)
+
+
 def is_direct() -> bool:
     """Whether the networks being built are configured to have no neurons."""
     return isinstance(neuron_type(), nengo.Direct)

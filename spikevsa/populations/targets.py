@@ -123,13 +123,17 @@ def square(bipolar: bool = False, reach: float = 0, span: Span = NARROW) -> Targ
     )
 
 
-def rectified(weakest: float, strongest: float) -> Target:
+def rectified(weakest: float, strongest: float, saturating: bool = True) -> Target:
     """x, from 0 up, with the same relative error for Gaussians of any spread between these two.
 
-    Each neuron covers a few times its own threshold and then saturates, so no rate is limited.
+    A ``saturating`` neuron covers a few times its own threshold, and its refractory period then
+    limits its rate. Others go on rising, so they need the usual gains and limits.
     """
     loss = tuple(Bump(spread**-2, spread) for spread in np.geomspace(weakest, strongest, 7))
-    return Target(_identity, 0, loss, _UNIT, weakest, np.inf, np.inf, unbounded=True, widening=4)
+    linear = Target(_identity, 0, loss, _UNIT, mean_rate=100, unbounded=True)
+    if not saturating:
+        return linear
+    return replace(linear, width=weakest, widening=4, mean_rate=np.inf, time_above_peak=np.inf)
 
 
 def _scales(power: int) -> tuple[Bump, ...]:

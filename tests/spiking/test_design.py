@@ -10,6 +10,9 @@ TARGETS = {
     **{name: x for name, x in vars(targets).items() if isinstance(x, targets.Target)},
     "square": targets.square(),
     "bipolar square": targets.square(bipolar=True),
+    "wide square": targets.square(span=targets.WIDE),
+    "wide bipolar square": targets.square(bipolar=True, span=targets.WIDE),
+    "rectified": targets.rectified(0.003, 3),
     "ramp": targets.ramp(0, 1, 8),
 }
 

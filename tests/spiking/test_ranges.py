@@ -37,7 +37,15 @@ def scaled(left, right):
 @pytest.mark.parametrize("kind", [sv.Bind, sv.Unbind])
 @pytest.mark.parametrize(
     ("name", "d"),
-    [("hrr", 32), ("fhrr", 16), ("map-i", 32), ("hlb", 64), ("vtb", 16), ("bsdc-seg", 36)],
+    [
+        ("hrr", 32),
+        ("fhrr", 16),
+        ("map-i", 32),
+        ("map-c", 32),
+        ("hlb", 64),
+        ("vtb", 16),
+        ("bsdc-seg", 36),
+    ],
 )
 def test_products_cover_their_lengths(present, kind, name, d):
     algebra = sv.algebra(name, d)
@@ -92,6 +100,11 @@ def test_activity_trades_spikes_for_error():
     assert usual.output.error < half.output.error < 2 * usual.output.error
     with pytest.raises(ValueError, match="activity"):
         sv.configure(nengo.Network(), activity=25)
+
+
+def test_a_gate_does_not_overdrive_neurons_that_never_saturate():
+    report = monitored(partial(sv.Memory, HRR), A, 1, neuron_type=nengo.SpikingRectifiedLinear())
+    assert report.output.error < 0.06 and report.output.firing["mean_rate"] < 100
 
 
 HLB = sv.algebra("hlb", 64)
