@@ -16,9 +16,9 @@ from spikevsa.networks.module import SYNAPSE, Module, connect
 _SCORE_HANDICAP = 0.002  # At most a tenth of the 2% lead that must win.
 _GATE_HANDICAP = 0.1
 _RIVALRY = 1 + 2 * _GATE_HANDICAP  # An open gate takes more from the others than any is given.
-# Each reason weighs this much more than the one before. A factor of 2 would let it overrule all of
-# those together; the rest is room for ripple and for lost neurons.
-_OVERRULING = 3.0
+# A reason against a symbol has to overrule one for it at every phase of their volleys, between
+# which a bridging synapse falls by exp(2.5 / 1.5) = 5.3. A reason for it has to win only at some.
+_AGAINST, _FOR = 6.0, 2.0
 _VETO = 2.0  # A veto that is on for half of the time closes every gate.
 _ONE_STEP = 0.0  # The time constant of a synapse that only delays.
 
@@ -61,9 +61,9 @@ def unbeaten(module: Module, rungs: Ladder, size: int, shared: int) -> nengo.Nod
     count = rungs.reaching[NEAR].size_out
     balance = nengo.Node(size_in=count, label="balance")
     for rank, (own, against) in enumerate(reasons):
-        weight = _OVERRULING ** (2 * rank)
+        weight = (_AGAINST * _FOR) ** rank
         nengo.Connection(own, balance, transform=weight, synapse=_ONE_STEP)  # Shared ones are late.
-        to_each(against, balance, -_OVERRULING * weight)
+        to_each(against, balance, -_AGAINST * weight)
     claims = comparators(module, "unbeaten", count, size, bias=-ANY)
     nengo.Connection(balance, claims.input, synapse=BRIDGE)
     return claims.output
