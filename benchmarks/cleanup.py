@@ -198,31 +198,32 @@ def onsets():
     header("Share of unrelated cues that ever open a symbol beyond 0.5", "Mode", "Stated", "Twin",
            "Ours", "nengo-spa, usual", "nengo-spa, at our threshold")  # fmt: skip
     vocab = atoms(100)
-    noise = vocab.algebra.random(1000, seed=1)
-    from_rest = np.stack([0 * noise, unit(noise)], axis=1).reshape(-1, 256)
+    noise = unit(vocab.algebra.random(2000, seed=1))
     cases = [
-        ("random, from rest", vocab, from_rest, {}),
-        ("random, lengths 0.1 to 10", vocab, any_length(noise), {}),
+        ("random, from rest", vocab, 0 * noise, noise, {}),
+        ("random, after a symbol", vocab, np.resize(vocab.vectors, noise.shape), noise, {}),
+        ("random, lengths 0.1 to 10", vocab, any_length(noise)[::-1], any_length(noise), {}),
     ]
     if "WORDS" in os.environ:
         known, foils, new = np.split(np.random.default_rng(0).permutation(words()), [100, 400])
-        cases.append(("new words, 300 others as foils", named(known), new,
-                      {"foils": foils, "false_alarm": 0.05}))  # fmt: skip
-    for label, vocab, cues, options in cases:
-        is_cue = cues.any(axis=1)
-
-        def flashes(make, cues=cues, is_cue=is_cue):
-            """A symbol that the cue before left open is not counted again."""
-            opened = [((x.max(axis=0) > 0.5) & (x[0] < 0.5)).any() for x in run(make, cues, 100)]
-            return float(np.mean(opened, where=is_cue))
-
+        options = {"foils": foils, "false_alarm": 0.05}
+        cases.append(("new words; 300 others are foils", named(known), 0 * new, new, options))
+    for label, vocab, before, cues, options in cases:
+        both = np.stack([before, cues], axis=1).reshape(-1, cues.shape[1])
         for mode in ("default", "multiple"):
             make = partial(sv.Cleanup, vocab, **MODES[mode], **options)
             with nengo.Network():
                 module = make()
-            exact = float(module.select(cues[is_cue]).any(axis=1).mean())
-            theirs = (flashes(partial(peer, vocab, x, mode)) for x in (USUAL, module.threshold))
-            row(label, mode, options.get("false_alarm", 0.01), exact, flashes(make), *theirs)
+            exact = float(module.select(cues).any(axis=1).mean())
+            makers = make, *(partial(peer, vocab, x, mode) for x in (USUAL, module.threshold))
+            rates = (flashes(each, both) for each in makers)
+            row(label, mode, options.get("false_alarm", 0.01), exact, *rates)
+
+
+def flashes(make, cues):
+    """The share of every second cue that opens a symbol which the cue before it left shut."""
+    opened = [((x.max(axis=0) > 0.5) & (x[0] < 0.5)).any() for x in run(make, cues, 80)]
+    return float(np.mean(opened[1::2]))
 
 
 def unbound(vocab, pairs, count):

@@ -16,9 +16,9 @@ from spikevsa.networks.module import Module, connect
 from spikevsa.populations import settings, targets
 from spikevsa.populations.bank import Group
 
-# The least difference of scores that counts: a tenth of a 2% lead, where the cue has length 0.1
-# and its cosine with the leader is 0.25.
-FINE = 5e-5
+# The least difference of scores that counts: well under the 0.2% by which a tie is settled, in a
+# cue of length 0.1 whose cosine with the leader is 0.25.
+FINE = 2e-5
 COARSE = 0.01  # The same, for signals that are 0 or 1.
 BRIDGE = 0.0015  # A fast synapse, which still keeps a comparator above `ANY` between its volleys.
 ANY = 0.2  # A sum of comparators' outputs that is above this has a 1 in it.

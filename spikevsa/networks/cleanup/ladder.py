@@ -38,7 +38,7 @@ _FALLING_DELAY, _RISING_DELAY = 0.005, 0.008
 _AT_REST = 0.05  # A stopped pump's speed, as a share of its slowest.
 _STOPPING = 0.001  # The synapse that slows a pump.
 _HOLDING = 5.0  # The synapse that holds the level. It leaks 2% in 100 ms, which the pump makes up.
-_KICK = 0.005  # The rising pump takes the level to be this much higher, so that it can leave zero.
+_KICK = 0.02  # Added to the level, for the fastest rise only, so that it can leave zero quickly.
 _SPACING = 1.7
 _MARKS = 3e-5 * _SPACING ** np.arange(27)  # A pump knows the level by these, up to 30.
 
@@ -72,9 +72,13 @@ def ladder(module: Module, scores: nengo.Node, sizes: list[int], shared: int, ma
 
     # Seen from afar, each pump meets its rungs in turn: the highest, or the lowest, comes first.
     rising = _ABOVE[::-1] / _RISING_DELAY
-    _pump(module, "rise", level, empty.output[:MIDDLE:-1], rising, mark, _KICK)
+    kicked = total(occupied.output[-1], _STOPPING, _KICK)
+    nengo.Connection(level, kicked, synapse=None)
+    rise = _pump(module, "rise", kicked, empty.output[:MIDDLE:-1], rising, mark)
     falling = -_ABOVE[MIDDLE::-1] / _FALLING_DELAY
-    _pump(module, "fall", level, occupied.output[: MIDDLE + 1], falling, mark)
+    fall = _pump(module, "fall", level, occupied.output[: MIDDLE + 1], falling, mark)
+    for change in (rise, fall):  # So slow a synapse integrates.
+        nengo.Connection(change, level, transform=_HOLDING, synapse=_HOLDING * module._slowness)
     return Ladder(reaching, occupied.output)
 
 
@@ -85,22 +89,16 @@ def _pump(
     brakes: nengo.Node,
     speeds: np.ndarray,
     size: int,
-    kick: float = 0.0,
-) -> None:
-    """Change the level by ``speeds[k]`` times itself each second, while k brakes are on.
+) -> nengo.Node:
+    """A rate of change: ``speeds[k]`` times the level, while k brakes are on.
 
     A comparator at each mark fires while ``level / mark > 1 + braking``. Weighted by the gaps
     between the marks, they add up to about ``level / (1 + braking)``: inhibition divides.
     """
     divisors = speeds[0] / np.append(speeds, _AT_REST * speeds[-1])
     braking = total(brakes, _STOPPING, np.diff(divisors))
-    marks = comparators(module, label, len(_MARKS), size, bias=kick / _MARKS - 1)
+    marks = comparators(module, label, len(_MARKS), size, bias=-1)
     to_each(level, marks.input, 1 / _MARKS)
     to_each(braking, marks.input, -1)
     gaps = np.diff(_MARKS * np.sqrt(_SPACING), prepend=0)  # To midway between two marks.
-    nengo.Connection(
-        marks.output,
-        level,
-        transform=speeds[0] * _HOLDING * gaps[None],
-        synapse=_HOLDING * module._slowness,
-    )
+    return total(marks.output, weights=speeds[0] * gaps)

@@ -14,8 +14,10 @@ from spikevsa.networks.cleanup.comparators import slowness, total
 from spikevsa.networks.module import SYNAPSE, Budget, Module
 from spikevsa.populations.settings import is_direct
 
-# The measured length ripples by about 3%, and a near miss must not pass in its troughs.
-_CAUTION = 1.03
+# The measured length is about 1% short, and ripples by 2%. One winner waits for its score to be over
+# the bar for most of the time. With ``multiple`` any trough would let a near miss through, so the
+# bar is two ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
+_CAUTION, _CAUTION_IF_MULTIPLE = 1.01, 1.05
 _FEWEST_IN_GATE = 8  # A gate with fewer neurons is no steadier than the comparators before it.
 _WEIGHING = 0.008  # A weight has few neurons in its range, so it needs slower synapses.
 
@@ -118,7 +120,8 @@ class Cleanup(Module):
             return self._choose_one(scores, each)
 
         length = scoring.length(self, self.input, each["square"], each["root"])
-        bar = total(length, weights=_CAUTION * self.threshold)
+        caution = _CAUTION_IF_MULTIPLE if self.multiple else _CAUTION
+        bar = total(length, weights=caution * self.threshold)
         if not self.multiple:
             present = scoring.against_bar(self, scores, bar, each["bar"])
             return self._choose_one(scores, each, winner.nothing_in(self, present, each["shared"]))

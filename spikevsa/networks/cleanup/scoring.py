@@ -11,11 +11,13 @@ from spikevsa.populations.bank import Group
 from spikevsa.populations.targets import Bump, Target
 
 SHORTEST, LONGEST = 0.1, 10.0  # Of the cues that a clean-up is designed for.
-_AFTER_SQUARES = _AFTER_ROOT = 0.003  # Just over the time between a fast neuron's spikes.
+# One synapse follows the squares, and two the root. Its saturated neurons fire in volleys, whose
+# ripple two fast synapses cut to a third of what a single slower one would leave.
+_TAU, _AFTER_ROOT = 0.002, 2
 
 # Both functions get the same relative error at every length, and a little beyond the two ends.
-# Their widths are near the geometric middle of their inputs' ranges.
-_LENGTHS = np.geomspace(0.8 * SHORTEST, 1.2 * LONGEST, 12)
+# The widths centre the neurons' gains on the inputs that have the most weight.
+_LENGTHS = np.geomspace(0.8 * SHORTEST, 1.5 * LONGEST, 12)
 _SQUARE = Target(
     np.square,
     mirror=1,
@@ -30,7 +32,7 @@ _ROOT = Target(
     mirror=0,
     loss=tuple(Bump(length**-2, length**2 / 3, length**2) for length in _LENGTHS),
     usual=(Bump(1, 0.2, 1),),
-    width=0.1,
+    width=0.15,
     mean_rate=np.inf,
     time_above_peak=np.inf,
     gain_spread=1,
@@ -43,21 +45,25 @@ def length(module: Module, cue: nengo.Node, squares: int, root: int) -> nengo.No
     squaring = module._bank("energies", Group(_SQUARE, size, squares))
     rooting = module._bank("length", Group(_ROOT, 1, root))
     connect(cue, squaring.input, parts.spreading(size))
-    nengo.Connection(total(squaring.output, _AFTER_SQUARES, 1 / size), rooting.input, synapse=None)
-    return total(rooting.output, _AFTER_ROOT)
+    nengo.Connection(total(squaring.output, _TAU, 1 / size), rooting.input, synapse=None)
+    return _filtered(rooting.output, _AFTER_ROOT)
 
 
 def smoothed(cue: nengo.Node) -> nengo.Node:
-    """The cue after the two synapses that its `length` passes.
+    """The cue after the synapses that its `length` passes.
 
     A mean of vectors is no longer than the root of their mean squared length. So however the cue
     changes, its scores never run ahead of its length, and no symbol flashes at an onset.
     """
-    for synapse in (_AFTER_SQUARES, _AFTER_ROOT):
-        filtered = nengo.Node(size_in=cue.size_out, label="smoothed")
-        nengo.Connection(cue, filtered, synapse=synapse)
-        cue = filtered
-    return cue
+    return _filtered(cue, 1 + _AFTER_ROOT)
+
+
+def _filtered(signal: nengo.Node, synapses: int) -> nengo.Node:
+    for _ in range(synapses):
+        filtered = nengo.Node(size_in=signal.size_out, label="smoothed")
+        nengo.Connection(signal, filtered, synapse=_TAU)
+        signal = filtered
+    return signal
 
 
 def scores(cue: nengo.Node, directions: np.ndarray) -> nengo.Node:
