@@ -2,7 +2,8 @@
 
 A hidden layer of spiking neurons with random weights regresses the vector that binds every label to
 "present" or "absent". Neurons unbind "present" from it and clean the result up. The clean-up's
-winner is the first label; the next four are those nearest to what the unbinding neurons put out.
+winner is the first label. Neurons do not rank the next four: numpy does, by their cosines with what
+the unbinding neurons put out. numpy also ranks all five from the full output layer's spikes.
 """
 
 import nengo
@@ -12,6 +13,10 @@ from scipy import linalg, sparse
 import spikevsa as sv
 
 STEPS, SCORED, RIDGE = 150, 80, 7.5e-4
+RANKED_BY = {
+    "label-set vector": "first label: spiking clean-up; labels 2 to 5: numpy, from decoded spikes",
+    "full output layer": "labels 1 to 5: numpy, from decoded spikes",
+}
 
 
 class Hidden:
@@ -154,7 +159,9 @@ def main(
         )
         axes.set(xlabel="n", ylabel=measure, xticks=n, title="dots: spikes; dashes: twin")
     axes.legend()
-    return {"queries": len(asked), "labels": labels.shape[1], **results}, figure
+    panels["P@5"].set_title("dots: spikes, ranks 2 to 5 by numpy")
+    about = {"queries": len(asked), "labels": labels.shape[1], "ranked by": RANKED_BY}
+    return about | results, figure
 
 
 if __name__ == "__main__":

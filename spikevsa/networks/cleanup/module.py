@@ -14,9 +14,9 @@ from spikevsa.networks.cleanup.comparators import slowness, total
 from spikevsa.networks.module import SYNAPSE, Budget, Module
 from spikevsa.populations.settings import is_direct
 
-# The measured length is about 1% short, and ripples by 2%. One winner waits for its score to be over
-# the bar for most of the time. With ``multiple`` any trough would let a near miss through, so the
-# bar is two ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
+# The measured length is about 1% short, and ripples by 2%. One winner must be over the bar for most
+# of the time. With ``multiple`` any trough would let a near miss through, so the bar is
+# two ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
 _CAUTION, _CAUTION_IF_MULTIPLE = 1.01, 1.05
 _FEWEST_IN_GATE = 8  # A gate with fewer neurons is no steadier than the comparators before it.
 _WEIGHING = 0.008  # A weight has few neurons in its range, so it needs slower synapses.

@@ -7,13 +7,21 @@ from scipy import sparse
 from spikevsa.networks import parts
 from spikevsa.networks.cleanup.comparators import FINE, comparators, to_each, total
 from spikevsa.networks.module import Module, connect
-from spikevsa.populations.bank import Group
+from spikevsa.populations.bank import Group, Range
 from spikevsa.populations.targets import Bump, Target
 
 SHORTEST, LONGEST = 0.1, 10.0  # Of the cues that a clean-up is designed for.
 # One synapse follows the squares, and two the root. Its saturated neurons fire in volleys, whose
 # ripple two fast synapses cut to a third of what a single slower one would leave.
 _TAU, _AFTER_ROOT = 0.002, 2
+
+# A shorter cue is too faint to measure, and counts as this long, or any noise would be found.
+_FLOOR = SHORTEST / 2
+
+
+def _above_floor(energy: np.ndarray) -> np.ndarray:
+    return np.maximum(np.sqrt(energy) - _FLOOR, 0)
+
 
 # Both functions get the same relative error at every length, and a little beyond the two ends.
 # The widths centre the neurons' gains on the inputs that have the most weight.
@@ -28,7 +36,7 @@ _SQUARE = Target(
     time_above_peak=np.inf,
 )
 _ROOT = Target(
-    np.sqrt,
+    _above_floor,
     mirror=0,
     loss=tuple(Bump(length**-2, length**2 / 3, length**2) for length in _LENGTHS),
     usual=(Bump(1, 0.2, 1),),
@@ -46,7 +54,10 @@ def length(module: Module, cue: nengo.Node, squares: int, root: int) -> nengo.No
     rooting = module._bank("length", Group(_ROOT, 1, root))
     connect(cue, squaring.input, parts.spreading(size))
     nengo.Connection(total(squaring.output, _TAU, 1 / size), rooting.input, synapse=None)
-    return _filtered(rooting.output, _AFTER_ROOT)
+    module._ranges.append(Range(rooting.input, -np.inf, _LENGTHS[-1] ** 2))
+    result = total(_filtered(rooting.output, _AFTER_ROOT))
+    to_each(nengo.Node(1, label="bias"), result, _FLOOR)
+    return result
 
 
 def smoothed(cue: nengo.Node) -> nengo.Node:
