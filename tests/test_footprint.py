@@ -76,8 +76,9 @@ def test_a_numeric_table_fits_or_is_refused_first(options, fits, monkeypatch):
         lambda: sv.Circuit("a * b + b * c + c * a", sv.algebra("map-i", 512), list("abc")).compare(
             1
         ),
+        lambda: sv.Circuit("nearest(a)", sv.Vocabulary(HRR, map(str, range(4000))), "a").compare(1),
     ],
-    ids=["maps outweigh neurons", "each stage would fit"],
+    ids=["maps outweigh neurons", "each stage would fit", "small populations"],
 )
 def test_the_guard_counts_what_is_allocated(job, monkeypatch):
     product(HRR).compare(1)

@@ -14,10 +14,11 @@ from spikevsa import checks
 from spikevsa.circuits.expression import Expression
 from spikevsa.circuits.module import Layout
 from spikevsa.circuits.monitor import TRACED
-from spikevsa.populations.bank import BYTES_PER_NEURON
+from spikevsa.populations.bank import BYTES_PER_NEURON, Bank
 
 # What a simulator adds to a network that has been made.
 _NEURON, _SPARSE_WEIGHT, _DENSE_WEIGHT, _CONNECTION = 50, 100, 16, 10_000
+_POPULATION = 2000  # It counts where populations have a few neurons each, as a clean-up's do.
 # What each trial of a batch holds: a state and a current for a neuron, a double for the rest.
 _NEURON_STATE, _DOUBLE = 12, 8
 # A probed number is in the recorder's buffer, in its list and in the array made from that.
@@ -76,7 +77,8 @@ def _result_bytes(layout: Layout, trials: int) -> int:
 
 
 def _simulation_bytes(network: nengo.Network, steps: int, batch: int) -> int:
-    shared = _NEURON * network.n_neurons
+    populations = sum(x.input.size_in for x in network.all_networks if isinstance(x, Bank))
+    shared = _NEURON * network.n_neurons + _POPULATION * populations
     for connection in network.all_connections:
         weights = getattr(connection.transform, "init", ())
         each = _SPARSE_WEIGHT if sparse.issparse(weights) else _DENSE_WEIGHT
