@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from spikevsa.figures import Figure
 
 SENTENCE = {"subject": "Alex", "verb": "likes", "object": "chocolate"}
-_AMPLE = 400_000  # Above this many neurons, the task makes do with a third of the default sizes.
+_AMPLE = 400_000  # Above this many neurons, the products make do with a third of their defaults.
 # The dimension that a bundle needs grows with its pairs, so its neurons grow with their square.
 PAIRS = 8  # The most in one bundle, where `recall` chooses the dimension.
 _PER_ELEMENT = 90  # About the fewest neurons that the task gives each element of a binding.
@@ -177,9 +177,16 @@ def recall_circuit(
     unbound = (record / Input("question", algebra)).named("unbind")
     answer = fillers.nearest(unbound).named("clean-up")
     if n_neurons is None and not algebra.clean_keys:
-        usual = Circuit(answer).n_neurons
-        n_neurons = max(usual // 3, _AMPLE) if usual > _AMPLE else None
+        n_neurons = _modest_budget(Circuit(answer).n_neurons, Circuit(unbound).n_neurons)
     return Circuit(answer, n_neurons=n_neurons, seed=seed)
+
+
+def _modest_budget(usual: int, before_cleanup: int) -> int | None:
+    """Fewer neurons for a large task, or None. Many fillers must not starve the other stages."""
+    cleanup = usual - before_cleanup
+    # A circuit leaves a clean-up its size if that is at most half of the budget.
+    budget = max(before_cleanup // 3 + cleanup, 2 * cleanup, _AMPLE)
+    return budget if budget < usual else None
 
 
 def random_records(pairs: int, symbols: int, count: int, seed: int = 0) -> list[dict[str, str]]:

@@ -3,6 +3,7 @@ import pytest
 
 import spikevsa as sv
 from spikevsa import measures
+from spikevsa.experiments.recall import recall_circuit
 
 
 @pytest.mark.parametrize("name", [name for name in sv.ALGEBRAS if name != "bsdc-cdt"])
@@ -65,3 +66,13 @@ def test_a_table_costs_no_more_than_in_proportion_to_its_columns():
     weights = [sum(stage.synapses for stage in x.comparison.stages) for x in (narrow, wide)]
     assert weights[1] < 2 * weights[0]
     assert wide.summary()["spiking_accuracy"] == 1
+
+
+def test_many_fillers_do_not_starve_the_other_stages():
+    algebra = sv.algebra("hrr", 64)
+    few, many = (sv.Vocabulary(algebra, map(str, range(count))) for count in (10, 20_000))
+    others = []
+    for fillers in (few, many):
+        cleanup = sv.Cleanup.neurons_for(len(fillers), 64, forced=True).default
+        others.append(recall_circuit(fillers, 3).n_neurons - cleanup)
+    assert others[1] >= others[0] / 3
