@@ -2,8 +2,9 @@
 
 Cues follow one another with no reset, and every output passes a 10 ms lowpass. nengo-spa's
 threshold has no default: "usual" is 0.3, as in its examples, and "best" is the best of THRESHOLDS
-on the very cues that are scored. It does not measure a cue's length, and is left out beyond 1,000
-symbols. To add word vectors, set WORDS to an .npz file with the array `vectors`.
+on the very cues that are scored. It does not measure a cue's length. It connects every two symbols,
+so it is left out of `scale` and `largest`. To add word vectors, set WORDS to an .npz file that has
+the array `vectors`.
 """
 
 import os
@@ -101,18 +102,22 @@ def peer_columns(vocab, mode, measure, best=max):
     return results[USUAL], f"{results[level]:.3g} ({level})"
 
 
-TIMED = ("Right by 100 ms", "Median, 95th percentile and worst (ms)", *PEER)
+TIMED = ("Mode", "Twin", "Right by 100 ms", "Median, 95th percentile and worst (ms)", *PEER)
 
 
-def timed_columns(vocab, mode, cues, wanted, **options):
-    times = delays(partial(sv.Cleanup, vocab, **MODES[mode], **options), cues, wanted)
-    spread = ", ".join(
-        f"{x:.0f}" if x <= STEPS else "never" for x in np.quantile(times, [0.5, 0.95, 1])
-    )
-    theirs = peer_columns(
-        vocab, mode, lambda make: float(np.mean(delays(make, cues, wanted) <= 100))
-    )
-    return float(np.mean(times <= 100)), spread, *theirs
+def timed_rows(label, vocab, modes, cues, wanted):
+    """One row for each mode. They share a peer."""
+
+    def in_time(make):
+        return float(np.mean(delays(make, cues, wanted) <= 100))
+
+    theirs = peer_columns(vocab, modes[0], in_time)
+    for mode in modes:
+        exact = float((twin(vocab, cues, **MODES[mode]) == wanted).all(axis=1).mean())
+        times = delays(partial(sv.Cleanup, vocab, **MODES[mode]), cues, wanted)
+        quantiles = np.quantile(times, [0.5, 0.95, 1])
+        spread = ", ".join(f"{x:.0f}" if x <= STEPS else f">{STEPS}" for x in quantiles)
+        row(label, mode, exact, float(np.mean(times <= 100)), spread, *theirs)
 
 
 def any_length(cues):
@@ -130,33 +135,32 @@ def contests(vocab, ratio):
         background = unit(rng.standard_normal(table.shape[1]))
         shortfalls = np.array([[1, ratio], [ratio, 1]]) - table[pair] @ background
         cues = background + shortfalls @ np.linalg.pinv(table[pair]).T
-        if (np.delete(cues @ table.T, pair, axis=1) <= ratio).all() or len(table) < 20:
+        if (np.delete(cues @ table.T, pair, axis=1) <= ratio).all():
             found += list(cues)
     ranks = np.argsort(-np.array(found) @ table.T, axis=1)
     return np.array(found), ranks[:, 0], ranks[:, 1]
 
 
 def lead():
-    header("A lead of 2%, lengths 0.1 to 10", "Mode", *TIMED)
-    cases = {name: atoms(100, name) for name in ("hrr", "map-b", "fhrr", "bsdc-seg")}
+    header("A lead of 2%", *TIMED)
+    cases = [("HRR, length 1", atoms(100), unit)]
+    for name in ("hrr", "map-b", "bsdc-seg"):
+        cases.append((f"{name.upper()}, lengths 0.1 to 10", atoms(100, name), any_length))
     if "WORDS" in os.environ:
-        cases["words"] = named(words()[:300])
-    for label, vocab in cases.items():
+        cases.append(("200 words, lengths 0.1 to 10", named(words()[:200]), any_length))
+    for label, vocab, scaled in cases:
         cues, winners, _ = contests(vocab, 0.98)
-        wanted = np.eye(len(vocab), dtype=bool)[winners]
-        for mode in ONE_WINNER:
-            row(label, mode, *timed_columns(vocab, mode, any_length(cues), wanted))
+        timed_rows(label, vocab, ONE_WINNER, scaled(cues), np.eye(len(vocab), dtype=bool)[winners])
 
 
-def stored(lengths=unit, title="Stored symbols"):
-    header(title, "Mode", "Terms", "Twin", *TIMED)
+def stored(scaled=unit, title="Stored symbols, length 1"):
+    header(title, *TIMED)
     rng = np.random.default_rng(0)
     for label, vocab in vocabularies():
-        for mode, terms in [("default", 1), ("forced", 1), ("multiple", 1), ("multiple", 3)]:
-            wanted = rng.permuted(np.tile(np.arange(len(vocab)) < terms, (CUES // 2, 1)), axis=1)
-            cues = lengths(wanted @ vocab.vectors)
-            exact = (twin(vocab, cues, **MODES[mode]) == wanted).all(axis=1).mean()
-            row(label, mode, terms, float(exact), *timed_columns(vocab, mode, cues, wanted))
+        for modes, terms in [(ONE_WINNER, 1), (["multiple"], 1), (["multiple"], 3)]:
+            wanted = rng.permuted(np.tile(np.arange(len(vocab)) < terms, (CUES // 4, 1)), axis=1)
+            case = label if terms == 1 else f"{label}, sums of {terms}"
+            timed_rows(case, vocab, modes, scaled(wanted @ vocab.vectors), wanted)
 
 
 def lengths():
@@ -166,13 +170,11 @@ def lengths():
 def digits():
     from sklearn.datasets import load_digits
 
-    header("Class means of digits, 200 images", "Mode", *TIMED)
+    header("Class means of digits, 200 images", *TIMED)
     images, labels = load_digits(return_X_y=True)
     vocab = named(unit(np.array([images[labels == digit].mean(axis=0) for digit in range(10)])))
     cues = unit(images[:200])
-    for mode in ONE_WINNER:
-        wanted = twin(vocab, cues, **MODES[mode])
-        row("as the twin", mode, *timed_columns(vocab, mode, cues, wanted))
+    timed_rows("the nearest mean", vocab, ONE_WINNER, cues, twin(vocab, cues, forced=True))
 
 
 def rival():
@@ -254,7 +256,7 @@ def forced():
     for pairs in (8, 16):
         cues, right = unbound(vocab, pairs, 500)
         exact = float(np.mean(vocab.similarities(cues).argmax(axis=1) == right))
-        for length in (0.1, 0.5, 1, 3, 10):
+        for length in (0.5, 1, 3):
             ask = partial(recalled, cues=length * cues, right=right)
             answers, times = ask(partial(sv.Cleanup, vocab, forced=True))
             latency = "{:.0f}, {:.0f}".format(*np.quantile(times[answers], [0.5, 0.95]))
@@ -262,10 +264,10 @@ def forced():
             row("100 symbols", pairs, length, exact, float(answers.mean()), latency, *theirs)
 
 
-def scale():
+def scale(sizes=((100, 500), (1000, 500), (10_000, 500))):
     header("8 pairs, d = 256", "Mode", "Cues", "Twin", "Ours", "Neurons a symbol",
            "CPU nanoseconds a symbol and step")  # fmt: skip
-    for symbols, count in [(100, 500), (1000, 500), (10_000, 500), (100_000, 100)]:
+    for symbols, count in sizes:
         vocab = atoms(symbols)
         cues, right = unbound(vocab, 8, count)
         for mode in ONE_WINNER:
@@ -277,5 +279,9 @@ def scale():
             row(symbols, mode, count, float(exact), float(answers.mean()), neurons / symbols, cost)
 
 
+def largest():
+    scale([(100_000, 100)])
+
+
 if __name__ == "__main__":
-    main(lead, stored, lengths, digits, rival, onsets, forced, scale)
+    main(lead, stored, lengths, digits, rival, onsets, forced, scale, largest)
