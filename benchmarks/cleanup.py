@@ -20,7 +20,7 @@ from protocol import in_nengo_spa
 import spikevsa as sv
 from spikevsa import measures
 
-THRESHOLDS, USUAL = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9), 0.3
+THRESHOLDS, USUAL = (0.02, 0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99), 0.3
 MODES = {"default": {}, "forced": {"forced": True}, "multiple": {"multiple": True}}
 ONE_WINNER = ("default", "forced")
 PEER = ("nengo-spa, usual", "nengo-spa, best (threshold)")
@@ -187,7 +187,7 @@ def rival():
         runs = zip(run(make, cues), winners, rivals, strict=True)
         peaks = np.array([(x[0, j], x[:, j].max(), x[:, i].max()) for x, i, j in runs])
         opens = np.mean(peaks[:, 2] > 0.5) > 0.95
-        return float(peaks[peaks[:, 0] < 0.1, 1].max()) if opens else 1.0
+        return round(float(peaks[peaks[:, 0] < 0.1, 1].max()), 2) if opens else 1.0
 
     for label, scaled in [("length 1", unit(cues)), ("lengths 0.1 to 10", any_length(cues))]:
         measure = partial(widest, cues=scaled)

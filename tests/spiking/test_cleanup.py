@@ -304,6 +304,18 @@ def test_foils_set_the_threshold_for_cues_like_them(present):
     np.testing.assert_allclose(sv.Circuit(expression).exact(x=new), module.exact(new))
 
 
+@pytest.mark.parametrize("multiple", [False, True])
+def test_a_symbol_passes_however_high_the_threshold(present, multiple):
+    make = partial(sv.Cleanup, BASIS, threshold=0.97, multiple=multiple)
+    _, out = present(make, probe="chosen", input=[A, 0.2 * B, 5 * C, A + 0.5 * B])
+    assert_chosen(out, np.eye(4, 3))
+
+
+def test_a_narrow_winner_holds_steady_for_seconds(present):
+    _, out = present(partial(sv.Cleanup, BASIS), probe="chosen", steps=5000, input=A + 0.98 * B)
+    assert np.abs(out[0, 120:] - [1, 0, 0]).max() < 0.1
+
+
 def test_a_threshold_is_a_cosine(present):
     cues = 3 * np.array([0.85 * A, 0.75 * A]) + 3 * np.outer([0.53, 0.66], np.eye(64)[5])
     module, out = present(partial(sv.Cleanup, BASIS, threshold=0.8), input=cues)

@@ -11,14 +11,7 @@ from typing import NamedTuple
 import nengo
 import numpy as np
 
-from spikevsa.networks.cleanup.comparators import (
-    ANY,
-    BRIDGE,
-    FINE,
-    comparators,
-    to_each,
-    total,
-)
+from spikevsa.networks.cleanup.comparators import ANY, BRIDGE, FINE, comparators, to_each, total
 from spikevsa.networks.module import Module
 
 # The rungs' heights, as logarithms of their ratio to the level. The level rests while the top score
@@ -31,16 +24,16 @@ MIDDLE = len(_BELOW)
 NEAR, FAR_ABOVE = MIDDLE - 2, MIDDLE + 3  # The rungs at -15% and 15%.
 
 # A pump runs on for a delay after the top score has crossed a rung. Its speed is the height of that
-# rung over the delay, so that it does not overshoot. Falling stops on a first spike, after a step
-# each for the rung, the detector, the pump and the level. Rising stops only when a synapse has also
-# emptied, which takes as long again.
+# rung over the delay, so that it does not overshoot. Falling stops on a first spike: a step each
+# for the rung, the detector, the pump and the level, and half the time between two volleys. Rising
+# stops on silence, so a synapse must also fall to `ANY`, in two of its time constants.
 _FALLING_DELAY, _RISING_DELAY = 0.005, 0.008
 _AT_REST = 0.05  # A stopped pump's speed, as a share of its slowest.
 _STOPPING = 0.001  # The synapse that slows a pump.
 _HOLDING = 5.0  # The synapse that holds the level. It leaks 2% in 100 ms, which the pump makes up.
 _KICK = 0.02  # Added to the level, for the fastest rise only, so that it can leave zero quickly.
-_SPACING = 1.7
-_MARKS = 3e-5 * _SPACING ** np.arange(27)  # A pump knows the level by these, up to 30.
+_SPACING = 1.7  # Of the marks below. A pump's speed is right to within its square root, or 30%.
+_MARKS = 3e-5 * _SPACING ** np.arange(27)  # A pump knows the level by these, from `FINE` to 30.
 
 RUNGS = len(HEIGHTS)
 MARKS = 2 * len(_MARKS)
@@ -54,7 +47,7 @@ class Ladder(NamedTuple):
 
 
 def ladder(module: Module, scores: nengo.Node, sizes: list[int], shared: int, mark: int) -> Ladder:
-    """``sizes`` are the neurons of a symbol on each rung, and ``shared`` of other populations."""
+    """The neurons are ``sizes[k]`` a symbol on rung k, ``shared`` a detector, ``mark`` a mark."""
     level = nengo.Node(size_in=1, label="level")
     occupied = comparators(module, "occupied", RUNGS, shared, bias=-ANY)
     empty = comparators(module, "empty", RUNGS, shared, bias=ANY)

@@ -15,9 +15,10 @@ from spikevsa.networks.module import SYNAPSE, Budget, Module
 from spikevsa.populations.settings import is_direct
 
 # The measured length is about 1% short, and ripples by 2%. One winner must be over the bar for most
-# of the time. With ``multiple`` any trough would let a near miss through, so the bar is
-# two ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
+# of the time. With ``multiple`` any trough would let a near miss through, so the bar is two
+# ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
 _CAUTION, _CAUTION_IF_MULTIPLE = 1.01, 1.05
+_HIGHEST_BAR = 0.96  # Two ripples under 1, so that a symbol itself always passes.
 _FEWEST_IN_GATE = 8  # A gate with fewer neurons is no steadier than the comparators before it.
 _WEIGHING = 0.008  # A weight has few neurons in its range, so it needs slower synapses.
 
@@ -121,17 +122,26 @@ class Cleanup(Module):
 
         length = scoring.length(self, self.input, each["square"], each["root"])
         caution = _CAUTION_IF_MULTIPLE if self.multiple else _CAUTION
-        bar = total(length, weights=caution * self.threshold)
+        bar = total(length, weights=min(caution * self.threshold, _HIGHEST_BAR))
         if not self.multiple:
             present = scoring.against_bar(self, scores, bar, each["bar"])
             return self._choose_one(scores, each, winner.nothing_in(self, present, each["shared"]))
         if not alike:
             own = scoring.without_neighbours(scores, self._choice.likeness.neighbours)
             return self._choose_above(own, bar, each, SYNAPSE)
+        return self._explain(cue, scores, length, bar, each)
 
+    def _explain(
+        self,
+        cue: nengo.Node,
+        scores: nengo.Node,
+        length: nengo.Node,
+        bar: nengo.Node,
+        each: dict[str, int],
+    ) -> nengo.Node:
         excluded = scoring.against_bar(self, scores, bar, each["excluded"], above=False)
-        weights = nengo.Node(size_in=count, label="weights")
-        solved = several.weights(self, cue, directions, excluded, each["weight"])
+        weights = nengo.Node(size_in=scores.size_out, label="weights")
+        solved = several.weights(self, cue, self._choice.directions, excluded, each["weight"])
         nengo.Connection(solved, weights, synapse=_WEIGHING)
         least = total(length, _WEIGHING, LEAST_WEIGHT * self.threshold)
         return self._choose_above(weights, least, each, _WEIGHING)
