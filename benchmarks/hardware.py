@@ -72,7 +72,7 @@ def snntorch():
     for name, text in [("hrr", "a * b"), ("map-i", "a * b"), ("hrr", "(a * b) * ~b")]:
         algebra = sv.algebra(name, 32)
         circuit, (a, b) = sv.Circuit(text, algebra, ["a", "b"]), atoms(algebra)
-        network, state, outputs = import_from_nir(sv.to_nir(circuit)), None, []
+        network, state, outputs = import_from_nir(sv.to_nir(circuit, dt=1e-4)), None, []
         with torch.no_grad():
             for _ in range(1200):
                 output, state = network(torch.tensor(np.hstack([a, b]), dtype=torch.float32), state)

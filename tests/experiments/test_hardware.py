@@ -69,7 +69,7 @@ def test_an_exported_graph_agrees_with_the_twin(tmp_path, text):
     circuit = sv.Circuit(
         text, sv.Vocabulary(HRR, ["K"]), [sv.Input(x, HRR) for x in "ab"], n_neurons=5000
     )
-    nir.write(tmp_path / "graph.nir", sv.to_nir(circuit))
+    nir.write(tmp_path / "graph.nir", sv.to_nir(circuit, dt=1e-4))
     values = {name: {"a": A, "b": B}[name] for name in circuit.inputs}
     decoded = euler(nir.read(tmp_path / "graph.nir"), np.hstack(list(values.values())))
     assert measures.error(decoded, circuit.exact(values)) < 0.1
