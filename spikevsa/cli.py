@@ -40,7 +40,14 @@ def _recall(records: Sequence[Mapping[str, str]], figure: str, **options: Any) -
     rows = [("row", "role", "stored", "exact", "spiking", "error")]
     for a in sorted(result.answers, key=lambda a: a.exact == a.spiking == a.filler)[:_SHOWN]:
         rows.append(
-            (str(a.record + 1), a.role, a.filler, a.exact, a.spiking or "-", f"{a.error:.3f}")
+            (
+                str(a.record + 1),
+                a.role,
+                a.filler,
+                a.exact or "-",
+                a.spiking or "-",
+                f"{a.error:.3f}",
+            )
         )
     text = _table(rows)
     if len(result.answers) > _SHOWN:

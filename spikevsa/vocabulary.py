@@ -148,9 +148,9 @@ class Vocabulary(Mapping[str, np.ndarray]):
         return self.algebra.search(x, self.vectors)
 
     def cleanup(self, noisy: ArrayLike) -> Any:
-        """The name nearest to a vector, or nested lists of names for a batch."""
-        nearest = self._nearest(noisy)
-        names = np.array(list(self), object)[nearest]
+        """The name nearest to a vector, or nested lists of names for a batch. Zero gives None."""
+        nearest = np.where(self._is_zero(noisy), len(self), self._nearest(noisy))
+        names = np.array([*self, None], object)[nearest]
         return names.tolist() if nearest.ndim else names
 
     @symbolic

@@ -204,6 +204,12 @@ def test_a_known_gain_is_distortion_and_known_jitter_is_noise():
     assert 0.3 < stage.distortion < 0.33
 
 
+def test_a_stage_at_zero_names_no_symbol():
+    comparison = sv.Circuit(sv.Input("x", VOCAB)).compare({"x": [0 * RED, RED]})
+    assert comparison.output.names(VOCAB) == [None, "red"]
+    assert comparison.plot(VOCAB).axes
+
+
 def test_labels_are_never_markup():
     comparison = sv.Circuit((sv.Input("x", VOCAB) * "red").named("<b>$\\a$\x1b")).compare(1)
     assert "<b>" not in comparison._repr_html_() and "\x1b" not in repr(comparison)

@@ -101,7 +101,7 @@ def _similarities(
         axes.set(ylabel=f"{shorten(stage.label)}:\ncosine with twin")
         return
     nearest = vocab.cleanup(vocab.algebra.from_signal(stage.exact[: len(stage.traces)]))
-    lines, names = [], list(dict.fromkeys(nearest))
+    lines, names = [], [name for name in dict.fromkeys(nearest) if name is not None]
     for index, name in enumerate(names):
         symbol, color = vocab.algebra.to_signal(vocab[name]), f"C{index}"
         lines += axes.plot(time, measures.cosine(decoded, symbol), color=color)

@@ -128,8 +128,8 @@ class Stage:
 
     def names(self, vocab: Vocabulary) -> list[str | None]:
         """The symbol that the neurons put out in each trial, or None if there was no single one."""
-        names = vocab.cleanup(vocab.algebra.from_signal(self.decoded))
-        signals = vocab.algebra.to_signal([vocab[name] for name in names])
+        decoded = vocab.algebra.from_signal(self.decoded)
+        names, signals = vocab.cleanup(decoded), vocab.algebra.to_signal(vocab.nearest(decoded))
         is_clean = measures.cosine(self.decoded, signals) > 0.95
         is_clean &= measures.relative_error(self.decoded, signals) < 0.5
         return [name if clean else None for name, clean in zip(names, is_clean, strict=True)]

@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     record: int
     role: str
     filler: str
-    exact: str
+    exact: str | None
     spiking: str | None
     error: float
     latency: float

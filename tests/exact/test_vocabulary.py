@@ -127,5 +127,7 @@ def test_the_nengo_spa_view_is_live_and_names_are_valid():
 def test_zero_is_near_no_symbol(name):
     vocab = sv.Vocabulary(sv.algebra(name, 32), ["a", "b"])
     zero = vocab.algebra.from_signal(np.zeros(vocab.algebra.size))
+    assert vocab.cleanup(zero) is None
+    assert vocab.cleanup([vocab["b"], zero]) == ["b", None]
     np.testing.assert_array_equal(vocab.nearest(zero), zero)
     np.testing.assert_array_equal(vocab.nearest([vocab["b"], zero]), [vocab["b"], zero])
