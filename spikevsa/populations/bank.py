@@ -11,6 +11,7 @@ from scipy import sparse
 from spikevsa import checks
 from spikevsa.populations import settings
 from spikevsa.populations.design import Tuning, design
+from spikevsa.populations.direct import WiredThroughNeurons
 from spikevsa.populations.targets import Target
 
 BYTES_PER_NEURON = 300  # At the peak of a build, on either simulator.
@@ -39,7 +40,7 @@ class Range(NamedTuple):
         return np.asarray(((samples < self.low) | (samples > self.high)).any(axis=-1))
 
 
-class Bank(nengo.Network):
+class Bank(WiredThroughNeurons):
     """Puts out each channel's target function of that channel's input.
 
     All the neurons are one ensemble, wired by two sparse maps, so a bank of any size builds in one
