@@ -38,6 +38,7 @@ def peak_of(job, free, monkeypatch):
 TOO_LARGE = {
     "TPR Bind": lambda: sv.Bind(TPR),
     "TPR Unbind": lambda: sv.Unbind(TPR),
+    "TPR Similarity": lambda: sv.Similarity(TPR, order=2),
     "TPR Memory": lambda: sv.Memory(TPR, order=2),
     "TPR circuit": lambda: product(TPR).compare(),
     "TPR circuit on a budget": lambda: product(TPR, n_neurons=1000).simulate(),

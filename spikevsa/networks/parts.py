@@ -88,7 +88,8 @@ def multiply(
 
 def spreading(size: int, length: float = 1.0) -> Chain:
     """Takes any signal of about this length to channels of unit variance."""
-    return Chain(sparse.eye(size) * np.sqrt(size) / length, scrambling(size))
+    rotation = scrambling(size)  # First, since it refuses a size that cannot fit.
+    return Chain(sparse.eye(size) * np.sqrt(size) / length, rotation)
 
 
 def gathering(size: int, length: float = 1.0) -> Chain:
