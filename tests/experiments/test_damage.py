@@ -68,6 +68,17 @@ def test_we_keep_our_lead(present, lesion):
     assert ours < 0.6 * peer < 0.2
 
 
+@pytest.mark.parametrize(
+    ("mode", "bits"), [({"forced": True}, 5), ({}, 5), ({}, 8), ({"multiple": True}, 8)]
+)
+def test_clean_up_holds_with_rounded_weights(mode, bits):
+    vocab = sv.Vocabulary(HRR, map(str, range(30)))
+    circuit = sv.Circuit(sv.Input("cue", vocab).cleanup(**mode))
+    cues = vocab.vectors[:6] + 0.5 * A[:6]
+    comparison = circuit.compare({"cue": cues}, prepare=partial(sv.damage, bits=bits))
+    assert comparison.output.names(vocab) == list("012345")
+
+
 def test_recall_holds_with_slow_neurons():
     result = sv.recall(sv.random_records(2, 10, 4), "map-i", 64, 4, peak_rate=50)
     assert result.summary()["spiking_accuracy"] == 1

@@ -12,6 +12,7 @@ import nengo
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spikevsa.algebras.maps import scaling
 from spikevsa.networks.module import Module, connect
 from spikevsa.populations import settings, targets
 from spikevsa.populations.bank import Group
@@ -67,3 +68,14 @@ def total(pre: nengo.Node, synapse: float | None = None, weights: ArrayLike = 1.
     row = np.full(pre.size_out, weights, dtype=float)[None]
     nengo.Connection(pre, result, transform=row, synapse=synapse)
     return result
+
+
+def wide_total(pre: nengo.Node, weights: np.ndarray, synapse: float | None = None) -> nengo.Node:
+    """A `total` whose weights span orders of magnitude.
+
+    Weights of a few bits into one signal would round the small ones to zero, so each element is
+    first scaled by itself.
+    """
+    scaled = nengo.Node(size_in=pre.size_out, label="scaled")
+    connect(pre, scaled, scaling(pre.size_out, weights))
+    return total(scaled, synapse)

@@ -11,7 +11,15 @@ from typing import NamedTuple
 import nengo
 import numpy as np
 
-from spikevsa.networks.cleanup.comparators import ANY, BRIDGE, FINE, comparators, to_each, total
+from spikevsa.networks.cleanup.comparators import (
+    ANY,
+    BRIDGE,
+    FINE,
+    comparators,
+    to_each,
+    total,
+    wide_total,
+)
 from spikevsa.networks.module import Module
 
 # The rungs' heights, as logarithms of their ratio to the level. The level rests while the top score
@@ -89,9 +97,9 @@ def _pump(
     between the marks, they add up to about ``level / (1 + braking)``: inhibition divides.
     """
     divisors = speeds[0] / np.append(speeds, _AT_REST * speeds[-1])
-    braking = total(brakes, _STOPPING, np.diff(divisors))
+    braking = wide_total(brakes, np.diff(divisors), _STOPPING)
     marks = comparators(module, label, len(_MARKS), size, bias=-1)
     to_each(level, marks.input, 1 / _MARKS)
     to_each(braking, marks.input, -1)
     gaps = np.diff(_MARKS * np.sqrt(_SPACING), prepend=0)  # To midway between two marks.
-    return total(marks.output, weights=speeds[0] * gaps)
+    return wide_total(marks.output, speeds[0] * gaps)
