@@ -17,7 +17,7 @@ from spikevsa.circuits.monitor import Tap
 from spikevsa.circuits.parser import parse
 from spikevsa.circuits.report import Comparison
 from spikevsa.circuits.runner import SCORED, Runner, make_bench
-from spikevsa.circuits.stages import Values
+from spikevsa.circuits.stages import Values, check_keys
 from spikevsa.networks.adapter import Space, Symbols
 
 _EXAMPLES = 32, 2048  # The fewest and the most from which ranges are set.
@@ -72,6 +72,7 @@ class Circuit:
         self._nodes = ordered(self.outputs.values())
         if all(node.space is None for node in self._nodes):
             raise ValueError("a circuit needs at least one vector")
+        check_keys(self._nodes)
         self.inputs: dict[str, Input] = {}
         for node in self._nodes:
             if isinstance(node, Input) and self.inputs.setdefault(node.name, node) is not node:

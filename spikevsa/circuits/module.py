@@ -7,7 +7,7 @@ import nengo
 import numpy as np
 
 from spikevsa.circuits.expression import Expression, Input
-from spikevsa.circuits.stages import Linear, Neural, Values, check_keys, plan_stage
+from spikevsa.circuits.stages import Linear, Neural, Values, plan_stage
 from spikevsa.networks import Memory
 from spikevsa.networks.adapter import Symbols
 from spikevsa.networks.module import SYNAPSE, Module, connect
@@ -20,7 +20,6 @@ class Layout:
     """How each node is computed, and with how many neurons."""
 
     def __init__(self, outputs: Mapping[str, Expression], nodes: list[Expression], values: Values):
-        check_keys(nodes)
         self.outputs, self.nodes = outputs, nodes
         self.stages = {x: plan_stage(x, values) for x in nodes if x.value is None and x.args}
         self.neural = {x: stage for x, stage in self.stages.items() if isinstance(stage, Neural)}

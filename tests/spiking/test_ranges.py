@@ -201,7 +201,7 @@ def keyed(name, text):
 )
 def test_keys_that_neurons_cannot_take_are_refused(name, text, cause):
     with pytest.raises(sv.UnsupportedError, match=cause):
-        keyed(name, text).compare(1)
+        keyed(name, text)
 
 
 @pytest.mark.parametrize(
