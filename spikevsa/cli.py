@@ -39,27 +39,20 @@ def _recall(records: Sequence[Mapping[str, str]], figure: str, **options: Any) -
     summary = {**result.summary(), "figure": figure}
     rows = [("row", "role", "stored", "exact", "spiking", "error")]
     for a in sorted(result.answers, key=lambda a: a.exact == a.spiking == a.filler)[:_SHOWN]:
-        rows.append(
-            (
-                str(a.record + 1),
-                a.role,
-                a.filler,
-                a.exact or "-",
-                a.spiking or "-",
-                f"{a.error:.3f}",
-            )
-        )
+        found = a.exact or "-", a.spiking or "-"
+        rows.append((str(a.record + 1), a.role, a.filler, *found, f"{a.error:.3f}"))
     text = _table(rows)
     if len(result.answers) > _SHOWN:
         text += f"\n... and {len(result.answers) - _SHOWN} more; any wrong answers come first"
+    split = f", {result.bundles} bundles a record" if result.bundles > 1 else ""
     text += (
-        "\n\n{algebra}, d = {dimensions}, {queries} queries\n"
+        "\n\n{algebra}, d = {dimensions}, {queries} queries{split}\n"
         "accuracy  exact {exact_accuracy:.1%}, spiking {spiking_accuracy:.1%}\n"
         "error     algebra's cross-talk {crosstalk:.3f}, neurons {error:.3f} (before clean-up)\n"
         "neurons   {neurons:,}, which fired {spikes:,} spikes at {mean_rate:.0f} Hz\n"
         "latency   {latency:.3f} s\n"
         "figure    {figure}"
-    ).format(**summary)
+    ).format(**summary, split=split)
     return summary | {"answers": [answer._asdict() for answer in result.answers]}, text
 
 
@@ -163,6 +156,7 @@ def _parser() -> argparse.ArgumentParser:
             add("--separator", None, "one character, or 'tab'; by default it is detected")
             add("--header", None, "the line that names the columns; by default it is found", int)
             add("--queries", 100, "how many cells to ask for, at most", int)
+            add("--pairs", None, "the most in one bundle: 8, or all if --dimensions is given", int)
         add("--algebra", "hrr", "any algebra that can unbind, such as map-i")
         add("--dimensions", None, "by default, enough for 99.9%% recall", int)
         add("--seed", 0, "fixes the vectors, the neurons and any sampling", int)

@@ -41,7 +41,7 @@ class Bench(nengo.Network):
 
 def make_bench(layout: Layout, seed: int, **options: Any) -> tuple[Bench, dict[str, Any]]:
     """A bench from the options that concern it, and the rest, which are the simulator's."""
-    own = options.keys() & {"neuron_type", "peak_rate", "small_ensembles", "prepare"}
+    own = options.keys() & {"neuron_type", "peak_rate", "small_ensembles", "activity", "prepare"}
     return Bench(layout, seed, **{name: options.pop(name) for name in own}), options
 
 

@@ -33,9 +33,9 @@ def requirements(
     ]
     unbinds = not isinstance(algebra.binding_form(), Thinning)
     modules = {
-        "bind": Bind.neuron_budget(keys[0]).default,
+        "bind": Bind.neuron_budget(keys[0], wide=False).default,
         "bundle": Bundle.neuron_budget(algebra, pairs, order=2).default,
-        "unbind": Unbind.neuron_budget(keys[1]).default if unbinds else 0,
+        "unbind": Unbind.neuron_budget(keys[1], wide=False).default if unbinds else 0,
         "cleanup": Cleanup.neurons_for(symbols, algebra.size, forced=True).default,
     }
     return {

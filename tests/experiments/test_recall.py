@@ -76,3 +76,15 @@ def test_many_fillers_do_not_starve_the_other_stages():
         cleanup = sv.Cleanup.neurons_for(len(fillers), 64, forced=True).default
         others.append(recall_circuit(fillers, 3).n_neurons - cleanup)
     assert others[1] >= others[0] / 3
+
+
+def test_requirements_count_the_neurons_that_recall_uses():
+    needed = sv.requirements("hrr", pairs=2, symbols=10, dimensions=64)["neurons"]
+    records = [{"a": "0", "b": "1"}]
+    used = sv.recall(records, "hrr", 64, 1, symbols=list("0123456789")).summary()["neurons"]
+    assert used == pytest.approx(needed, rel=0.05)
+
+
+def test_fewer_spikes_can_be_asked_for():
+    usual, half = (sv.recall([{"a": "0"}], "hrr", 64, activity=x).comparison for x in (1, 0.5))
+    assert half["bind"].spikes == pytest.approx(usual["bind"].spikes / 2, rel=0.2)
