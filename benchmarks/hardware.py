@@ -16,7 +16,7 @@ import spikevsa as sv
 from spikevsa import measures
 
 
-def _beside_the_peer(label, d, simulator, **settings):
+def _beside_the_peer(label, d, simulator, cleans_up=True, **settings):
     header(f"{label}, HRR, d = {d}", "Ours", "nengo-spa as shipped", "tuned")
     algebra = sv.algebra("hrr", d)
     vocab = sv.Vocabulary(algebra, [f"S{i}" for i in range(10)])
@@ -33,6 +33,8 @@ def _beside_the_peer(label, d, simulator, **settings):
         partial(peer.tuned_bind, d),
     )
     row("bind: error", *(run(make, a, b).error(algebra.bind(a, b)) for make in binders))
+    if not cleans_up:
+        return
     right = np.tile(vocab.vectors, (4, 1))
     cleaners = (
         partial(ours, sv.Cleanup, vocab, forced=True),
@@ -54,7 +56,7 @@ def loihi():
 
     for tau in (0.005, 0.02):
         _beside_the_peer(f"nengo-loihi's emulator, decode_tau {tau}", 16,
-                         partial(simulator, tau=tau), small_ensembles=True,
+                         partial(simulator, tau=tau), cleans_up=False, small_ensembles=True,
                          neuron_type=nengo_loihi.neurons.LoihiLIF())  # fmt: skip
 
 

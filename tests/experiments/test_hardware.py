@@ -25,6 +25,14 @@ def test_small_ensembles_give_the_same_output_without_sparse_maps(present):
     assert measures.error(small[:, 50:], usual[:, 50:]) < 1e-6
 
 
+def test_a_clean_up_for_loihi_is_refused_with_a_remedy():
+    loihi_lif = type("LoihiLIF", (nengo.LIF,), {"__module__": "nengo_loihi.neurons"})
+    with sv.configure(nengo.Network(), neuron_type=loihi_lif(), small_ensembles=True) as model:
+        with pytest.raises(sv.UnsupportedError, match="WTAAssocMem"):
+            sv.Cleanup(sv.Vocabulary(sv.algebra("hrr", 16), ["a", "b"]), forced=True)
+        assert not model.networks
+
+
 def test_small_ensembles_can_learn():
     with sv.configure(nengo.Network(seed=0), small_ensembles=True) as model:
         module = sv.Bundle(sv.algebra("map-c", 1), 1)

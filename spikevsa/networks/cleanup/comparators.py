@@ -12,6 +12,7 @@ import nengo
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spikevsa.algebras import UnsupportedError
 from spikevsa.algebras.maps import scaling
 from spikevsa.networks.module import Module, connect
 from spikevsa.populations import settings, targets
@@ -43,6 +44,11 @@ def comparators(
     bias: ArrayLike = 0.0,
 ) -> Comparators:
     """``count`` populations of ``size`` neurons. ``bias`` is added to their input."""
+    if type(settings.neuron_type()).__module__.startswith("nengo_loihi"):
+        raise UnsupportedError(
+            "a Cleanup compares scores more finely than Loihi's weights and inputs can; use "
+            "nengo_spa.WTAAssocMem there"
+        )
     bank = module._bank(label, Group(_STEP, count, size))
     difference = nengo.Node(size_in=count, label=f"{label} input")
     nengo.Connection(difference, bank.input, transform=1 / resolution, synapse=None)
