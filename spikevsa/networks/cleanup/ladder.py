@@ -39,7 +39,9 @@ _FALLING_DELAY, _RISING_DELAY = 0.005, 0.008
 _AT_REST = 0.05  # A stopped pump's speed, as a share of its slowest.
 _STOPPING = 0.001  # The synapse that slows a pump.
 _HOLDING = 5.0  # The synapse that holds the level. It leaks 2% in 100 ms, which the pump makes up.
-_KICK = 0.02  # Added to the level, for the fastest rise only, so that it can leave zero quickly.
+# Added to the level, for the fastest rise only, so that it can leave zero quickly. It is the best
+# score of the shortest cue, at a cosine of 0.2: a larger one would overshoot that.
+_KICK = 0.02
 _SPACING = 1.7  # Of the marks below. A pump's speed is right to within its square root, or 30%.
 _MARKS = 3e-5 * _SPACING ** np.arange(27)  # A pump knows the level by these, from `FINE` to 30.
 

@@ -15,9 +15,9 @@ from spikevsa.networks.module import SYNAPSE, Budget, Module
 from spikevsa.populations.settings import is_direct
 
 # The measured length is about 1% short, and ripples by 2%. One winner must be over the bar for most
-# of the time. With ``multiple`` any trough would let a near miss through, so the bar is two
-# ripples higher. `python benchmarks/cleanup.py onsets` shows the rates that result.
-_CAUTION, _CAUTION_IF_MULTIPLE = 1.01, 1.05
+# of the time, and this bar agrees best with the twin. With ``multiple`` any trough would let a near
+# miss through, so its bar is two ripples up. benchmarks/cleanup_constants.py tries others.
+_CAUTION, _CAUTION_IF_MULTIPLE = 1.02, 1.05
 _HIGHEST_BAR = 0.96  # Two ripples under 1, so that a symbol itself always passes.
 _FEWEST_IN_GATE = 8  # A gate with fewer neurons is no steadier than the comparators before it.
 _WEIGHING = 0.008  # A weight has few neurons in its range, so it needs slower synapses.
