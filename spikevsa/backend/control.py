@@ -1,4 +1,4 @@
-"""The counters and input tables through which Python steers a compiled loop, on any device."""
+"""The counters and input tables through which Python steers the compiled loop."""
 
 from dataclasses import dataclass
 from typing import Any

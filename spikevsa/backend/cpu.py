@@ -1,6 +1,5 @@
 """Packs a plan for the CPU kernels, and shares its stages out between threads."""
 
-import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
@@ -12,7 +11,7 @@ from spikevsa.backend import fusion, kernels
 from spikevsa.backend.control import Feed, feed_tables
 from spikevsa.backend.engine import Engine, check_main_memory
 from spikevsa.backend.lanes import WIDTH
-from spikevsa.backend.linear import DenseMap, Grain
+from spikevsa.backend.linear import DenseMap
 from spikevsa.backend.pace import Pace
 from spikevsa.backend.plan import Plan
 
@@ -25,8 +24,6 @@ _TASKS_PER_THREAD = 3
 
 class CpuEngine(Engine):
     """Runs a plan in compiled code on up to ``threads`` threads."""
-
-    GRAIN = Grain(widest_fused=math.inf, least_dense=256)
 
     def __init__(self, plan: Plan, trials: int, threads: int | None) -> None:
         check_main_memory(trials, plan.initial.nbytes + plan.state_bytes)
@@ -113,17 +110,11 @@ class CpuEngine(Engine):
     def restore(self, addresses: slice) -> None:
         self.arena[:, addresses] = self.plan.initial[addresses]
 
-    def lend(self, addresses: slice) -> None:
-        """The kernels work on `arena` itself."""
-
     def read_state(self, index: tuple) -> np.ndarray:
         return self._state[index].copy()
 
     def write_state(self, index: tuple | slice, values: np.ndarray) -> None:
         self._state[index] = values
-
-    def fetch_record(self, rows: slice) -> None:
-        """The kernels write to `record` itself."""
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)

@@ -1,16 +1,15 @@
-"""What a simulator asks of a device, and how compiled stages and Python operators take turns."""
+"""What a simulator asks of an engine, and how compiled stages and Python operators take turns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
 
 import numpy as np
 import psutil
 from nengo.builder import Operator
 
 from spikevsa.backend.control import DONE, N_COUNTERS, NOT_FINITE, START, STEP, STOP, WAITING, Feed
-from spikevsa.backend.linear import Grain, join
+from spikevsa.backend.linear import join
 from spikevsa.backend.plan import Plan
 
 Step = Callable[[], None]
@@ -21,11 +20,8 @@ _BYTES_PER_TRIAL = 4096  # Of Python objects.
 class Engine(ABC):
     """Runs a plan for a number of trials.
 
-    ``arena`` is (trials, addresses). It is in main memory, and up to date wherever `lend` has been
-    called. ``record`` is (steps, trials, probed), and up to date after `fetch_record`.
+    ``arena`` is (trials, addresses), and ``record`` is (steps, trials, probed).
     """
-
-    GRAIN: ClassVar[Grain]  # How the plan should treat dense maps.
 
     def __init__(self, plan: Plan, trials: int, steps_per_call: int) -> None:
         self.plan = plan
@@ -107,10 +103,6 @@ class Engine(ABC):
         """Give part of the arena its initial values, in every trial."""
 
     @abstractmethod
-    def lend(self, addresses: slice) -> None:
-        """From now on, let Python read and write this part of `arena` between stages."""
-
-    @abstractmethod
     def read_state(self, index: tuple) -> np.ndarray:
         """Part of the neurons' state, which is (trials, voltage or hold, padded neurons)."""
 
@@ -119,12 +111,8 @@ class Engine(ABC):
         """Set part of the neurons' state."""
 
     @abstractmethod
-    def fetch_record(self, rows: slice) -> None:
-        """Bring some rows of `record` up to date."""
-
-    @abstractmethod
     def close(self) -> None:
-        """Release threads or device memory."""
+        """Release any threads."""
 
 
 def check_main_memory(trials: int, bytes_per_trial: int) -> None:

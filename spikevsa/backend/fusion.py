@@ -135,7 +135,7 @@ class Fusion:
             feeders = usage.writers(op.X)
             if len(feeders) == 1 and _is_zeroing(feeders[0]) and usage.is_affine(op.X):
                 return [], [op]
-            wiring = _wiring(op.X, self._terms.weights[op.A], self._terms.grain.widest_fused)
+            wiring = _wiring(op.X, self._terms.weights[op.A])
             return None if wiring is None else ([wiring], [op])
         if type(op) is Copy and not (op.src_slice is op.dst_slice is None):
             return None
@@ -163,7 +163,7 @@ class Fusion:
             is_map = type(op) in (DotInc, SparseDotInc) and op.X is spikes
             if is_map and op not in self.absorbed and self._usage.is_affine(op.Y):
                 matrix = self._terms.weights[op.A].T
-                if (wiring := _wiring(op.Y, matrix, self._terms.grain.widest_fused)) is not None:
+                if (wiring := _wiring(op.Y, matrix)) is not None:
                     decoders.append((op, wiring))
                     self.absorbed.add(op)
         return decoders
@@ -238,13 +238,13 @@ def _is_zeroing(op: Operator) -> bool:
     return type(op) is Reset and op.value == 0
 
 
-def _wiring(signal: Signal, matrix: Any, widest: float) -> _Wiring | None:
-    """Describe a (neurons, elements) matrix, unless it is too wide or sparse without runs."""
+def _wiring(signal: Signal, matrix: Any) -> _Wiring | None:
+    """Describe a (neurons, elements) matrix, unless it is sparse with no runs of one pattern."""
     if isinstance(matrix, np.ndarray):
-        return _Wiring(signal, matrix.T) if matrix.shape[1] <= widest else None
+        return _Wiring(signal, matrix.T)
     matrix = matrix.tocsr()
     n, counts = matrix.shape[0], np.diff(matrix.indptr)
-    if not 0 < counts[0] <= widest or (counts != counts[0]).any():
+    if counts[0] == 0 or (counts != counts[0]).any():
         return None
     elements = matrix.indices.reshape(n, -1).T
     cuts = np.flatnonzero((elements[:, 1:] != elements[:, :-1]).any(axis=0)) + 1

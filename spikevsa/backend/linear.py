@@ -5,7 +5,7 @@ passthrough signals that make up most of a Nengo model.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import nengo
 import numpy as np
@@ -18,13 +18,7 @@ from spikevsa.backend.graph import Arena, are_vectors
 from spikevsa.backend.weights import Weights
 
 FILTERS = (nengo.Lowpass, nengo.Alpha, nengo.LinearFilter)
-
-
-class Grain(NamedTuple):
-    """How a device likes its dense maps. The results are the same, up to rounding."""
-
-    widest_fused: float  # Weights for each neuron, in a map that is fused with the neurons.
-    least_dense: int  # Weights in a map that gets a kernel of its own, rather than sparse rows.
+_LEAST_DENSE = 256  # Weights in a map that gets a kernel of its own, rather than sparse rows.
 
 
 @dataclass(frozen=True)
@@ -50,8 +44,8 @@ def is_filter(op: Operator) -> bool:
 class Terms:
     """Collects ``arena[target] += weight * arena[source]`` terms."""
 
-    def __init__(self, arena: Arena, dt: float, grain: Grain, weights: Weights) -> None:
-        self.arena, self.dt, self.grain, self.weights = arena, dt, grain, weights
+    def __init__(self, arena: Arena, dt: float, weights: Weights) -> None:
+        self.arena, self.dt, self.weights = arena, dt, weights
         self.dense: list[DenseMap] = []
         self.results: list[np.ndarray] = []  # Every address that a row computes.
         self.slots: list[np.ndarray] = []  # Those of them that a kernel reads in place.
@@ -105,7 +99,7 @@ class Terms:
 
     def _add_matrix(self, signal: Signal, sources: np.ndarray, targets: np.ndarray) -> None:
         matrix = self.weights[signal]
-        is_full = int(np.count_nonzero(matrix)) >= max(self.grain.least_dense, matrix.size // 16)
+        is_full = int(np.count_nonzero(matrix)) >= max(_LEAST_DENSE, matrix.size // 16)
         if self.weights.is_dense.setdefault(signal, is_full and min(matrix.shape) >= 8):
             products = self.arena.allocate(len(targets))
             self.dense.append(DenseMap(matrix, self.gather(sources)[0], products[0]))

@@ -23,7 +23,7 @@ from scipy import sparse
 from spikevsa.backend import fusion
 from spikevsa.backend.control import Feed
 from spikevsa.backend.graph import Arena, Usage, are_vectors
-from spikevsa.backend.linear import DenseMap, Grain, Terms, inline, is_filter, join
+from spikevsa.backend.linear import DenseMap, Terms, inline, is_filter, join
 from spikevsa.backend.schedule import PHASE, CycleError, Schedule
 from spikevsa.backend.weights import Weights
 
@@ -49,20 +49,19 @@ class Plan:
         self,
         model: Model,
         dtype: Any,
-        grain: Grain,
         fuse: bool,
         compile_ops: bool,
         fixed: Weights | None = None,
         kept: Sequence[Signal] = (),
     ) -> None:
         self.dt, self.dtype, self.fixed = model.dt, np.dtype(dtype), fixed or Weights()
-        self._arguments = model, dtype, grain, fuse, compile_ops
+        self._arguments = model, dtype, fuse, compile_ops
         self.arena = arena = Arena()
         self.feeds: list[Feed] = []
         self.python: list[Operator] = []
         self.time = int(arena[model.time][0] if compile_ops else arena.allocate(1)[0])
 
-        usage, terms = Usage(model.operators), Terms(arena, model.dt, grain, self.fixed)
+        usage, terms = Usage(model.operators), Terms(arena, model.dt, self.fixed)
         candidates = model.operators if compile_ops else []
         neurons = [op for op in candidates if fusion.is_neurons(op, usage, model.dt)]
         fused = fusion.Fusion(neurons, usage, terms, dtype, fuse)
@@ -216,12 +215,12 @@ class Plan:
         return mask
 
 
-def make_plan(model: Model, dtype: Any, grain: Grain, fuse: bool) -> Plan:
+def make_plan(model: Model, dtype: Any, fuse: bool) -> Plan:
     """Plan a model. One that the compiler cannot order gets Nengo's order, or Nengo's error."""
     try:
-        return Plan(model, dtype, grain, fuse, compile_ops=are_vectors(model.time))
+        return Plan(model, dtype, fuse, compile_ops=are_vectors(model.time))
     except CycleError:
-        return Plan(model, dtype, grain, fuse, compile_ops=False)
+        return Plan(model, dtype, fuse, compile_ops=False)
 
 
 def step_order(model: Model) -> list[Operator]:

@@ -52,7 +52,6 @@ class Recorder:
             lengths = {probe: len(self._lists[probe]) for probe in self._probes}
             self._stored = step, lengths
         rows = slice(step - control.item(START), done - control.item(START))
-        self._engine.fetch_record(rows)
         for probe, period, columns in self._buffered:
             if period == 1 and done == step + 1:
                 samples = [columns[rows.start].copy()]

@@ -43,7 +43,6 @@ class Signals(SignalDict):
             self._unpack(base)
         elif start is not None and not plan.removed[start : start + base.size].any():
             addresses = slice(start, start + base.size)
-            self._engine.lend(addresses)
             view = self._engine.arena[self._trial, addresses].reshape(base.shape)
             view.setflags(write=not base.readonly)
             dict.__setitem__(self, base, view)

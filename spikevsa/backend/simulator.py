@@ -71,7 +71,7 @@ class Simulator(nengo.simulator.Simulator):  # Nengo GUI swaps nengo.Simulator f
         self.model = model
         if network is not None:
             build(model, network, _Progress(progress_bar, "Building", "Build"), has_cache)
-        plan = make_plan(model, dtype, CpuEngine.GRAIN, fuse=optimize)
+        plan = make_plan(model, dtype, fuse=optimize)
         self._engine, self._python = CpuEngine(plan, trials or 1, threads), plan.python
         self._engine.feed(plan.feeds)
         self._signals = [Signals(model, self._engine, trial) for trial in range(trials or 1)]
