@@ -101,6 +101,8 @@ def test_wordnet_on_a_made_up_tree(run, tmp_path):
     result = run("wordnet", "--folder . --runs 1")
     assert all(result[x]["spiking"] > 0.97 for x in ("single edge", "surface", "embedded"))
     assert result["hierarchy"]["spiking"] == result["hierarchy"]["exact"] > 0.8
+    result = run("wordnet", "--folder . --runs 1 --conditions crawford")
+    assert all(result[x]["spiking"] > 0.95 for x in ("single edge", "surface", "embedded"))
     result = run("wordnet", "--folder . --queries 4 --word W13")
     assert (result["synsets"], result["senses"]) == (43, {"n13 w13": {"class": "w4"}})
 
