@@ -92,16 +92,17 @@ def check_keys(nodes: Iterable[Expression]) -> None:
     for node in nodes:
         if node.op not in _KEYED or (key := node.args[1]).value is not None:
             continue
-        form, parts = _form(node)[0], _run_time_parts(key)
+        parts = _run_time_parts(key)
         cure = f"Clean {key.label} up first, or regroup the expression"
         sources = [part for part in parts if part.op in _SOURCES]
-        if isinstance(form, Selection) and (len(sources) > 1 or not all(x.order for x in sources)):
+        if node.algebra.clean_keys and (len(sources) > 1 or not all(x.order for x in sources)):
             raise UnsupportedError(
                 f"in {node.label}, a {node.algebra.name} key selects among known maps, so it must "
                 f"come from a single input or clean-up. {cure}"
             )
         is_sum = any(part.op in ("sum", "bundle") and part.order for part in parts)
-        if isinstance(form, Product) and form.divides and is_sum:
+        form = _form(node)[0] if is_sum else None  # It can be large, so it is made only if needed.
+        if isinstance(form, Product) and form.divides:
             raise UnsupportedError(
                 f"in {node.label}, {node.algebra.name} divides by a sum, whose elements can come "
                 f"nearer to zero than neurons can invert. {cure}"
